@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: the null distribution that every test shares."""
