@@ -1,0 +1,1 @@
+"""Files in, typed Polars frames out; and results written safely."""

@@ -1,0 +1,118 @@
+"""Columns of words: which spellings are one level, which mean missing, and which are booleans."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from covary._files.options import ReadOptions
+from covary._files.readings import Reading
+from covary._files.words import DASHES, MISSING_AMONG_LEVELS
+
+MOST_COUNTRY_CODES = 300
+COUNTRY_CODE_SHARE = 0.9
+MOST_BOOLEAN_SPELLINGS = 24
+
+_TRUE_AND_FALSE = (
+    "true/false t/f yes/no y/n wahr/falsch ja/nein vrai/faux oui/non verdadero/falso sí/no "
+    "vero/falso verdadeiro/falso sim/não waar/onwaar ja/nee prawda/fałsz истина/ложь да/нет"
+)
+_BOOLEAN_PAIRS = [tuple(pair.split("/")) for pair in _TRUE_AND_FALSE.split()]
+_TRUTH = {word: word == pair[0] for pair in _BOOLEAN_PAIRS for word in pair}
+# ISO 3166-1, then the continents and sales regions among which NA is North America.
+_PLACE_CODES = """
+AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT
+BV BW BY BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE EG EH
+ER ES ET FI FJ FK FM FO FR GA GB GD GE GF GG GH GI GL GM GN GP GQ GR GS GT GU GW GY HK HM HN HR HT
+HU ID IE IL IM IN IO IQ IR IS IT JE JM JO JP KE KG KH KI KM KN KP KR KW KY KZ LA LB LC LI LK LR LS
+LT LU LV LY MA MC MD ME MF MG MH MK ML MM MN MO MP MQ MR MS MT MU MV MW MX MY MZ NA NC NE NF NG NI
+NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW SA SB SC SD SE SG
+SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG
+UM US UY UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW
+UK XK EU OC AN AP APAC APJ EMEA LATAM MEA MENA ROW
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LevelReading(Reading):
+    """Each spelling that is not its own level, with that level: None where it means missing."""
+
+    respellings: tuple[tuple[str, str | None], ...] = ()
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        if not self.respellings:
+            return cells
+        return cells.replace(dict(self.respellings))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BooleanReading(Reading):
+    truths: tuple[tuple[str, bool], ...]
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        return cells.replace_strict(dict(self.truths), default=None, return_dtype=pl.Boolean)
+
+
+def decide_booleans(texts: Collection[str], options: ReadOptions) -> BooleanReading | None:
+    if len(texts) > MOST_BOOLEAN_SPELLINGS:
+        return None
+    missing = _missing_words(texts, options)
+    if any(text.strip() in ("True", "False") for text in texts):
+        missing |= {"None"}
+    words = {text: text.strip().casefold() for text in texts if text.strip() not in missing}
+    found = set(words.values())
+    # One whole pair must be there: "F" and "N" alone could stand for anything.
+    if not found <= _TRUTH.keys() or not any(found >= set(pair) for pair in _BOOLEAN_PAIRS):
+        return None
+    if {"t", "f", "n"} <= found and "y" not in found:
+        return None
+    if options.keep_case and len(found) < len({text.strip() for text in words}):
+        return None
+    return BooleanReading(truths=tuple((text, _TRUTH[word]) for text, word in words.items()))
+
+
+def decide_levels(cells: pl.Series, texts: pl.Series, options: ReadOptions) -> LevelReading:
+    """One level for the spellings in `texts` that differ only by case, spaces or accent form."""
+    missing = _missing_words(texts, options)
+    tidy = pl.col("text").str.strip_chars().str.normalize("NFC")
+    key = pl.col("level") if options.keep_case else pl.col("level").str.to_uppercase()
+    spellings = (
+        texts.to_frame("text")
+        .with_columns(level=pl.when(~tidy.is_in(sorted(missing))).then(tidy))
+        .with_columns(key=key)
+    )
+    notes = []
+    if spellings["key"].n_unique() < spellings["level"].n_unique():
+        spellings = _commonest_spellings(spellings, cells)
+        notes.append("with levels that differ only by case as one (--keep-case keeps them apart)")
+    if "NA" not in missing and options.na_values is None and "NA" in spellings["level"]:
+        notes.append("with NA as a place, not as missing (--na-values NA overrides)")
+    changed = spellings.filter(pl.col("text").ne_missing(pl.col("level")))
+    return LevelReading(
+        respellings=tuple(changed.select("text", "level").rows()), notes=tuple(notes)
+    )
+
+
+def _missing_words(texts: Collection[str], options: ReadOptions) -> frozenset[str]:
+    if options.na_values is not None:
+        return frozenset({"", *options.na_values})
+    missing = MISSING_AMONG_LEVELS | DASHES
+    if len(texts) > MOST_COUNTRY_CODES:
+        return missing
+    levels = {text.strip() for text in texts} - missing
+    if any(level.startswith("+") and not level.strip("+") for level in levels):
+        missing -= DASHES
+    if len(levels) > 1 and _are_places(levels):
+        missing -= {"NA"}
+    return missing
+
+
+def _are_places(levels: set[str]) -> bool:
+    codes = {level.upper() for level in levels}
+    return len(codes.intersection(_PLACE_CODES.split())) >= COUNTRY_CODE_SHARE * len(codes)
+
+
+def _commonest_spellings(spellings: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:
+    counted = spellings.join(cells.alias("text").value_counts(name="count"), on="text")
+    commonest = pl.col("level").sort_by("count", "level", descending=True).first()
+    return counted.with_columns(commonest.over("key")).sort("text")

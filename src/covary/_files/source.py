@@ -1,0 +1,151 @@
+"""From a path, a glob or standard input to uncompressed bytes of a known format."""
+
+import glob
+import io
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from importlib import import_module
+from itertools import chain
+from pathlib import Path
+from typing import IO, Literal, cast
+
+from covary._errors import InputError, did_you_mean
+from covary._files.limits import MEGABYTE, within_limits
+from covary._files.options import ReadOptions
+from covary._files.wording import first_line, listed
+
+Format = Literal["text", "parquet", "arrow", "arrow stream", "workbook"]
+
+MAGIC_LENGTH = 16
+
+_ZIP = b"PK\x03\x04"
+_FORMATS: dict[bytes, Format] = {
+    b"PAR1\x15": "parquet",
+    b"PAR1\x19": "parquet",
+    b"ARROW1\0\0": "arrow",
+    b"\xff\xff\xff\xff": "arrow stream",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    _ZIP: "workbook",
+}
+_DECOMPRESSORS = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh[1-9](1AY|\x17rE)": "bz2",
+    rb"\xfd7zXZ": "lzma",
+    rb"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+}
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+
+
+def find_paths(source: str) -> tuple[Path, ...]:
+    """The file of that name or, failing that, the files that match it, part2 before part10."""
+    if re.match(r"[a-z][a-z0-9]+://", source):
+        raise InputError(f"{source!r} is a web address. Download the file first.")
+    name = os.path.expanduser(source)  # noqa: PTH111  (Path raises for an unknown user)
+    if os.path.isdir(name):  # noqa: PTH112  (Path raises for a name that is too long)
+        example = str(Path(source, "*.csv"))
+        raise InputError(f"{source!r} is a folder. Name a file, or a pattern such as {example!r}.")
+    if os.path.exists(name):  # noqa: PTH110
+        return (Path(name),)
+    if "\0" in name or not re.search(r"[*?\[]", name):
+        raise InputError(f"There is no file {source!r}.{_similar_file(Path(name))}")
+    matches = sorted(glob.glob(name, recursive=True), key=_natural_order)  # noqa: PTH207
+    # Excel keeps a lock file, ~$name, beside an open workbook.
+    files = [path for path in map(Path, matches) if path.is_file() and path.name[:2] != "~$"]
+    if not files:
+        raise InputError(f"No file matches {source!r}.")
+    return tuple(files)
+
+
+def load_bytes(path: Path | None, options: ReadOptions) -> tuple[Format, bytes]:
+    """The content of a file, or of standard input. The bytes tell the format, not the name."""
+    with ExitStack() as stack:
+        try:
+            stream = _standard_input() if path is None else stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise InputError(f"it cannot be opened: {error.strerror}.") from error
+        blocks = _blocks(_unpacked(stream, stack))
+        first = next(blocks, b"")
+        format = _format(first)
+        blocks = chain([first], blocks)
+        content = io.BytesIO()
+        content.writelines(within_limits(blocks, options) if format == "text" else blocks)
+    return format, content.getvalue()
+
+
+def _format(start: bytes) -> Format:
+    for magic, format in _FORMATS.items():
+        if start.startswith(magic):
+            return format
+    return "text"
+
+
+def _similar_file(path: Path) -> str:
+    try:
+        return did_you_mean(path.name, [sibling.name for sibling in path.parent.iterdir()])
+    except (OSError, ValueError):
+        return ""
+
+
+def _natural_order(name: str) -> list[str | int]:
+    parts = re.split(r"([0-9]+)", name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _standard_input() -> io.BufferedReader:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise InputError("nothing is piped in. Pipe a table in, or name a file.")
+    return cast(io.BufferedReader, sys.stdin.buffer)
+
+
+def _unpacked(stream: io.BufferedReader, stack: ExitStack) -> IO[bytes]:
+    start = _peek(stream)
+    if start.startswith(_ZIP):
+        return _zip_content(stream if stream.seekable() else io.BytesIO(stream.read()), stack)
+    for magic, module in _DECOMPRESSORS.items():
+        if re.match(magic, start):
+            unpacked: IO[bytes] = stack.enter_context(import_module(module).open(stream))
+            return unpacked
+    return stream
+
+
+def _peek(stream: io.BufferedReader) -> bytes:
+    if not stream.seekable():
+        return stream.peek(MAGIC_LENGTH)
+    start = stream.read(MAGIC_LENGTH)
+    stream.seek(-len(start), os.SEEK_CUR)
+    return start
+
+
+def _zip_content(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    """The one file in an archive. A workbook is an archive too, and stays whole."""
+    import zipfile
+
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(stream))
+        names = [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
+        if _WORKBOOK_PARTS.intersection(names):
+            stream.seek(0)
+            return stream
+        if len(names) == 1:
+            return stack.enter_context(archive.open(names[0]))
+    except (zipfile.BadZipFile, zlib.error, OSError, RuntimeError, ValueError) as error:
+        raise _damaged(error) from error
+    raise InputError(f"the archive must hold one file, not {listed(names) or 'none'}. Unpack it.")
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    try:
+        while block := stream.read(MEGABYTE):
+            yield block
+    except MemoryError:
+        raise
+    except Exception as error:  # Each decompressor has exceptions of its own.
+        raise _damaged(error) from error
+
+
+def _damaged(error: Exception) -> InputError:
+    return InputError(f"it is damaged or cut short ({first_line(error)}).")

@@ -1,0 +1,247 @@
+"""Numbers written as text: decimal marks, thousands separators, currency and percent signs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import polars as pl
+
+from covary._errors import InputError
+from covary._files.readings import Convention, Reading
+from covary._files.wording import quoted
+from covary._files.words import recognise, strays_allowed
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+# "1, 2, 3, 4+" is a scale whose last step is a word, not numbers with a stray.
+MOST_STEPS_OF_A_SCALE = 10
+MOST_DIGITS_OF_AN_INTEGER = 18
+
+_OTHER_MARK = {".": ",", ",": "."}
+_MARK_NAMES = {".": "point", ",": "comma"}
+_LOOKALIKES = dict(
+    zip("０１２３４５６７８９．，％＋－−–’\xa0\u202f\u2009", "0123456789.,%+---'   ", strict=True)
+)
+_TO_ASCII = str.maketrans(_LOOKALIKES)
+_CODES = (
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|TRY|KRW|"
+    r"kr\.?|zł|Kč|Ft|lei|Fr\.|Rs\.?|Rp|TL|руб\.?|грн\.?"
+)
+_UNIT = re.compile(rf"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[%£¥￥₠-₿฿円元]|(?:{_CODES})(?= |\)?$)")
+_SURELY_PLAIN = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
+_PLAIN = re.compile(r"[-+]?(?:[0-9]*[.,]?[0-9]*(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))")
+_ANY_DIGIT = re.compile(r"\d|inf|- *$", re.IGNORECASE)
+
+
+def _grammar(decimal: str) -> str:
+    """A number without its unit, in the syntax that Python and Polars share."""
+    group = _OTHER_MARK[decimal]
+    western = rf"[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{3}})+"
+    indian = rf"[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
+    whole, fraction = rf"(?:[0-9]+|{western}|{indian})", rf"[{decimal}][0-9]+"
+    size = rf"(?:{whole}(?:{fraction}|[{decimal}])?|{fraction})(?:[eE][-+]?[0-9]+)?"
+    signed = rf"(?:[-+] *)?(?:{size}|(?i:inf|infinity))"
+    return rf"^ *(?:{signed}|\( *{size} *\)|{whole}{fraction} *-) *$"
+
+
+_GRAMMARS = {decimal: re.compile(_grammar(decimal)) for decimal in _OTHER_MARK}
+
+
+class _Spelling(NamedTuple):
+    fits: str  # The decimal marks under which the text is a number.
+    bare: str  # The text without its unit.
+    unit: str
+    plain: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberReading(Reading):
+    decimal: str = "."
+    whole: bool = False
+    plain: bool = True
+    units: tuple[str, ...] = ()
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        if not self.plain:
+            cells = self._undressed(cells)
+        elif self.decimal == ",":
+            cells = cells.str.replace_many({",": ".", ".": ","})
+        if not self.whole:
+            return cells.cast(pl.Float64, strict=False).fill_nan(None)
+        integers = cells.cast(pl.Int64, strict=False)
+        if not self.firm:
+            return integers
+        return pl.when(~cells.str.starts_with("0") | (cells == "0")).then(integers)
+
+    def _undressed(self, cells: pl.Expr) -> pl.Expr:
+        text = cells.str.strip_chars().str.replace_many(_LOOKALIKES)
+        if self.units:
+            unit = "|".join(map(pl.escape_regex, sorted(self.units, key=len, reverse=True)))
+            text = text.str.replace(rf"^(?:{unit}) *-$|^- *(?:{unit})$", "0").str.replace(unit, " ")
+        dress = dict.fromkeys(f"{_OTHER_MARK[self.decimal]}' )", "") | {self.decimal: ".", "(": "-"}
+        number = text.str.replace_many(dress).str.replace(r"^(.*)-$", "-${1}")
+        return pl.when(text.str.contains(_GRAMMARS[self.decimal].pattern)).then(number)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Codes(Reading):
+    """Digits that name things, such as postcodes. They stay text."""
+
+    firm: bool = False
+
+
+def number_levels(levels: Sequence[str]) -> NDArray[np.float64] | None:
+    """The values of a column's distinct texts, NaN for stray words; None if it is not numbers.
+
+    >>> number_levels(["1.5", "n/a", "2"]).tolist()
+    [1.5, nan, 2.0]
+    >>> number_levels(["01067", "10115"]) is None
+    True
+    """
+    try:
+        # Python itself writes a decimal point, so "1.200" needs no option here.
+        reading = decide_numbers(levels, Convention(shown_elsewhere=lambda: "."))
+    except InputError:
+        return None
+    if not isinstance(reading, NumberReading):
+        return None
+    return reading.apply(pl.Series(levels, dtype=pl.String)).cast(pl.Float64).to_numpy().copy()
+
+
+def is_number(text: str) -> bool:
+    return _spelling(text) is not None
+
+
+def proven_decimals(texts: Collection[str]) -> set[str]:
+    """The decimal marks that the values of a column prove, if it is numbers."""
+    spellings, _ = recognise(texts, _spelling, strays_allowed(len(texts)))
+    return set(_proofs(spellings))
+
+
+def decide_numbers(
+    texts: Collection[str], convention: Convention, declared: bool = False
+) -> NumberReading | Codes | None:
+    """The reading of a column with these distinct texts, `declared` numeric or not."""
+    allowed = len(texts) if declared else strays_allowed(len(texts))
+    spellings, strays = recognise(texts, _spelling, allowed)
+    if not spellings or (strays and not declared and _is_scale(spellings.values())):
+        return None
+    if not declared and (reason := _why_codes(spellings.values())):
+        return Codes(notes=(f"as categories, because of {reason} (--types overrides)",))
+    units = _units(spellings, declared)
+    proofs = _proofs(spellings)
+    decimal = _decimal(spellings, proofs, convention)
+    fitting = [spelling for spelling in spellings.values() if decimal in spelling.fits]
+    grouped = any(_OTHER_MARK[decimal] in spelling.bare for spelling in fitting)
+    whole = all(_is_integer(spelling.bare, decimal) for spelling in fitting)
+    plain = not grouped and all(spelling.plain for spelling in fitting)
+    unproven = not proofs and (grouped or not whole)
+    return NumberReading(
+        decimal=decimal,
+        whole=whole,
+        plain=plain,
+        units=units,
+        firm=not (whole and declared) and "%" not in units and (bool(proofs) or (whole and plain)),
+        notes=_notes(decimal, grouped, units, unproven),
+    )
+
+
+def _spelling(text: str) -> _Spelling | None:
+    if match := _SURELY_PLAIN.fullmatch(text):
+        return _Spelling("." if match[1] else ".,", text, "", True)
+    if not _ANY_DIGIT.search(text):
+        return None
+    bare, unit = text.strip().translate(_TO_ASCII), ""
+    if match := _UNIT.search(bare):
+        bare, unit = f"{bare[: match.start()]} {bare[match.end() :]}".strip(), match[0]
+        if bare == "-":  # Excel's accounting format writes zero as "$ -".
+            bare = "0"
+    fits = "".join(decimal for decimal, grammar in _GRAMMARS.items() if grammar.match(bare))
+    return _Spelling(fits, bare, unit, bool(_PLAIN.fullmatch(text))) if fits else None
+
+
+def _is_scale(spellings: Collection[_Spelling]) -> bool:
+    measured = sum(len(spelling.fits) == 1 for spelling in spellings) > len(spellings) / 2 > 1
+    return len(spellings) <= MOST_STEPS_OF_A_SCALE and not measured
+
+
+def _why_codes(spellings: Collection[_Spelling]) -> str | None:
+    if not all(
+        spelling.bare.lstrip("+-").isdigit() and not spelling.unit for spelling in spellings
+    ):
+        return None
+    if any(len(spelling.bare) > 1 and spelling.bare[0] == "0" for spelling in spellings):
+        return "leading zeros"
+    if any(
+        len(spelling.bare) > 19 and abs(float(spelling.bare)) >= 2**63 for spelling in spellings
+    ):
+        return "more digits than a number holds"
+    return None
+
+
+def _is_integer(bare: str, decimal: str) -> bool:
+    digits = bare if bare.isdigit() else re.sub(rf"[-+() '{_OTHER_MARK[decimal]}]", "", bare)
+    return digits.isdigit() and (len(digits) <= MOST_DIGITS_OF_AN_INTEGER or float(digits) < 2**63)
+
+
+def _units(spellings: dict[str, _Spelling], declared: bool) -> tuple[str, ...]:
+    examples = {spelling.unit: text for text, spelling in spellings.items() if spelling.unit}
+    units = tuple(sorted(examples))
+    if "%" in examples:  # Beside 12%, a bare 0.5 may be 0.5% or 50%.
+        for text, spelling in spellings.items():
+            if not spelling.unit and spelling.bare.strip("0.,"):
+                examples.setdefault("", text)
+    if len(examples) > 1 and not declared:
+        first, second, *_ = map(quoted, examples.values())
+        raise InputError(
+            f"mixes units, as in {first} and {second}. Pass --types to make it numeric, "
+            "which ignores the signs, or categorical."
+        )
+    return units
+
+
+def _proofs(spellings: dict[str, _Spelling]) -> dict[str, str]:
+    """For each decimal mark, a text that is a number under it alone."""
+    return {spelling.fits: text for text, spelling in spellings.items() if len(spelling.fits) == 1}
+
+
+def _decimal(
+    spellings: dict[str, _Spelling], proofs: dict[str, str], convention: Convention
+) -> str:
+    if len(proofs) == 1:
+        return next(iter(proofs))
+    if proofs:
+        if convention.chosen:
+            return convention.chosen
+        raise InputError(
+            f"mixes decimal points and commas, as in {quoted(proofs['.'])} and "
+            f"{quoted(proofs[','])}. Mend the file, or pass --decimal to keep one kind."
+        )
+    marked = {mark: text for text, s in spellings.items() for mark in ".," if mark in s.bare}
+    if not marked:
+        return "."
+    if decimal := convention.settle():
+        return decimal
+    mark, example = next(iter(marked.items()))
+    # If every value has the mark, the two readings differ by a factor of 1,000: a change of units.
+    if all(mark in spelling.bare or spelling.bare == "0" for spelling in spellings.values()):
+        return "."
+    raise InputError(
+        f"holds {quoted(example)}, where the {_MARK_NAMES[mark]} may mark decimals or thousands. "
+        f"Pass --decimal '{mark}' for decimals, or --decimal '{_OTHER_MARK[mark]}' for thousands."
+    )
+
+
+def _notes(decimal: str, grouped: bool, units: Sequence[str], unproven: bool) -> tuple[str, ...]:
+    notes = [f"without the sign {quoted(unit)}" for unit in units]
+    doubt = " (--decimal overrides)" if unproven else ""
+    if grouped:
+        notes.append(f"with a {_MARK_NAMES[_OTHER_MARK[decimal]]} between thousands{doubt}")
+    elif decimal == "," or unproven:
+        notes.append(f"with a decimal {_MARK_NAMES[decimal]}{doubt}")
+    return tuple(notes)
