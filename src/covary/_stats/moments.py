@@ -100,6 +100,11 @@ def permutation_null(sums_a: Floats, sums_b: Floats, n: ArrayLike) -> Null:
     return null_from_terms(terms(sums_a), weighted_terms(sums_b, n))
 
 
+def limit_kurtosis(sums_a: Floats, sums_b: Floats) -> Floats:
+    """The kurtosis that T would have as a sum of weighted χ² terms, its limit for many rows."""
+    return 12 * sums_a[..., 6] * sums_b[..., 6] / (sums_a[..., 0] * sums_b[..., 0]) ** 2
+
+
 def matrix_sums(a: Floats) -> Floats:
     """The `SUMS` of a U-centred matrix that fits in memory, in O(n³)."""
     square, product = a * a, a @ a

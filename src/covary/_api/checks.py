@@ -1,0 +1,34 @@
+"""Checks of the arguments that several public functions take."""
+
+from numbers import Integral, Real
+from typing import get_args
+
+import numpy as np
+
+from covary._errors import InputError, check_choice
+from covary._table.classes import MOST_LEVELS, Binning, ClassicClasses
+
+
+def check_alpha(alpha: object) -> float:
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+        raise InputError(f"alpha must lie between 0 and 1, such as 0.05, not {alpha!r}.")
+    return float(alpha)
+
+
+def check_whole(option: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{option} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
+
+
+def classic_classes(binning: Binning, factor: float, bins: int | None) -> ClassicClasses:
+    check_choice("binning", binning, get_args(Binning))
+    if not isinstance(factor, Real) or not 0 < float(factor) < np.inf:
+        raise InputError(f"factor must be a number above 0, not {factor!r}.")
+    if binning != "zscore" and factor != 1:
+        raise InputError(f"factor belongs to binning 'zscore'. With {binning!r}, set bins.")
+    if bins is not None and binning == "zscore":
+        raise InputError("bins needs binning 'quantile' or 'uniform'. With 'zscore', set factor.")
+    if bins is not None and check_whole("bins", bins, 2) > MOST_LEVELS:
+        raise InputError(f"bins can be at most {MOST_LEVELS:,}, not {bins:,}.")
+    return ClassicClasses(binning, float(factor), bins)

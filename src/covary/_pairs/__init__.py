@@ -1,0 +1,1 @@
+"""Every pair of columns: counting, the tests, strength and shape."""

@@ -1,0 +1,76 @@
+"""The adaptive test: several corners of C, each an HSIC, combined into one p-value."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covary._pairs.counted import Counted, corner_bands, tile_side
+from covary._pairs.shape import shapes
+from covary._pairs.strength import strengths
+from covary._pairs.tile import NO_SHAPE, SHAPES, Findings, Tile
+from covary._stats.combine import combine
+from covary._stats.moments import Floats
+from covary._table.encode import CodedTable
+
+# The bands of x and y, and the weight of their test.
+CORNERS = {
+    ("1", "1"): 0.18,  # Spearman's correlation
+    ("2", "2"): 0.28,
+    ("only 2", "only 2"): 0.05,  # crosses and rings
+    ("4", "4"): 0.22,
+    ("8", "8"): 0.04,
+    ("4", "1"): 0.05,  # one column's mean is a curve in the other
+    ("1", "4"): 0.05,
+    ("8", "1"): 0.04,
+    ("1", "8"): 0.04,
+    ("all", "1"): 0.02,
+    ("1", "all"): 0.02,
+    ("all", "all"): 0.01,  # so that no pattern in the table escapes
+}
+CORNER_BANDS = corner_bands(*CORNERS)
+CORNER_WEIGHTS = np.array(list(CORNERS.values()))
+# By how many of the two sides have more than one band: the corners are then one test, or a few.
+_VARIETY = np.array([0.0, 0.65, 1.0])
+
+
+@dataclass(frozen=True)
+class AdaptiveTest:
+    table: CodedTable
+    alpha: float  # a pair with a larger p-value cannot be significant, so it needs no shape
+    gaps_count: bool = False
+
+    @property
+    def tile_side(self) -> int:
+        return tile_side(self.table)
+
+    def __call__(self, tile: Tile) -> Findings:
+        counted = Counted.of(self.table, tile, CORNER_BANDS, self.gaps_count)
+        pvalue = np.where(counted.testable, combined_pvalues(counted), np.nan)
+        return {
+            "n": counted.n,
+            "pvalue": pvalue,
+            "strength": np.where(counted.testable, strengths(counted), np.nan),
+            "shape": self._shapes(tile, counted, pvalue <= self.alpha),
+            "note": counted.notes,
+        }
+
+    def _shapes(self, tile: Tile, counted: Counted, wanted: NDArray[np.bool_]) -> NDArray[np.int8]:
+        table = self.table
+        ordered = table.ordered[tile.x] & table.ordered[tile.y]
+        with_gaps = self.gaps_count & (table.gappy[tile.x] | table.gappy[tile.y])
+        codes = shapes(counted, wanted, ordered & ~with_gaps)
+        # The values that are there give the shape; if they are unrelated, the gaps are a group.
+        if len(again := np.flatnonzero(wanted & ordered & with_gaps)):
+            own = replace(self, gaps_count=False)(Tile(tile.x[again], tile.y[again]))["shape"]
+            codes[again] = np.where(own == NO_SHAPE, SHAPES.index("groups"), own)
+        return codes
+
+
+def combined_pvalues(counted: Counted) -> Floats:
+    sides = counted.sides
+    banded = (counted.features.orders > 1).astype(np.intp)
+    weights = CORNER_WEIGHTS * (counted.null.sd > 0)
+    # A flag set in one row has no U-statistic, but it has an exact test.
+    weights[counted.two_by_two] = 1
+    return combine(counted.corner_pvalues(), weights, _VARIETY[banded[sides.x] + banded[sides.y]])

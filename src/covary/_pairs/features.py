@@ -1,0 +1,169 @@
+"""Each side's orthonormal features, and the sums of their kernels that give the null.
+
+An ordered column's features are polynomials in its mid-ranks. After the first `ORDERS` of them
+comes one slot for all that remains of its classes, which is all that a categorical column has. A
+band is a run of slots, and its kernel FFᵀ projects onto them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covary._compiled import kernel
+from covary._pairs.sides import Sides
+from covary._stats.moments import SUMS, Floats
+from covary._table.tally import Counts
+
+ORDERS = 8
+SLOTS = ORDERS + 1
+BANDS = {"all": (0, SLOTS), "1": (0, 1), "only 2": (1, 2), "2": (0, 2), "4": (0, 4), "8": (0, 8)}
+BAND_COUNT = len(BANDS)
+# For each class: the polynomials, each band's leverage (the diagonal of FFᵀ), and 1/count.
+LEVERAGE, INVERSE, WIDTH = ORDERS, ORDERS + BAND_COUNT, 16
+
+_SPANS = np.array(list(BANDS.values()))
+# A kernel that U-centring wipes out, such as a flag set in one row, leaves only rounding.
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Features:
+    values: Floats  # the classes of every side x WIDTH
+    orders: Counts  # how many polynomials each side has
+    spans: Counts  # sides x bands x 2
+    dims: Floats  # sides x bands
+    sums: Floats  # sides x bands x SUMS
+
+
+def find_features(sides: Sides) -> Features:
+    values = np.zeros((len(sides.margins), WIDTH))
+    orders = np.where(sides.ordered, np.clip(sides.classes - 1, 0, ORDERS), 0)
+    longest = int(np.diff(sides.starts).max())
+    work = np.empty((SLOTS + 1, longest))
+    _fill_polynomials(sides.starts, sides.margins, sides.gap_class, orders, work, values)
+
+    # A band that holds none of a side's features, or every one, is its whole set of classes.
+    held = np.minimum(_SPANS[:, 1], orders[:, None]) - _SPANS[:, 0]
+    whole = (held <= 0) | (held == sides.classes[:, None] - 1) | (_SPANS[:, 1] == SLOTS)
+    spans = np.where(whole[..., None], _SPANS[0], _SPANS)
+    dims = np.where(whole, sides.classes[:, None] - 1.0, held)
+    sums = np.zeros((len(orders), BAND_COUNT, len(SUMS)))
+    _fill_sums(sides.starts, sides.margins, spans, work, np.empty((longest, longest)), values, sums)
+    sums[sums[..., 0] < _ROUNDING] = 0
+    return Features(values, orders, spans, dims, sums)
+
+
+@kernel
+def _fill_polynomials(
+    starts: Counts,
+    margins: Floats,
+    gap_class: NDArray[np.bool_],
+    orders: Counts,
+    basis: Floats,
+    values: Floats,
+) -> None:
+    """Lanczos' method, orthonormal under the class counts. The last row holds the mid-ranks."""
+    for side in range(len(orders)):
+        counts = margins[starts[side] : starts[side + 1]]
+        gaps = counts[-1] if gap_class[side] else 0.0
+        ranked, rows = len(counts) - gap_class[side], 0.0
+        for c in range(ranked):
+            basis[SLOTS, c] = rows + counts[c] / 2
+            rows += counts[c]
+        for c in range(ranked):
+            basis[0, c], basis[SLOTS, c] = rows**-0.5, basis[SLOTS, c] / rows - 0.5
+        # Being missing comes second, so that the first feature is still the rank.
+        gap_slot = min(1, orders[side] - 1) if gaps > 0 else ORDERS
+        for j in range(1, orders[side] + 1 - (gaps > 0)):
+            for c in range(ranked):
+                basis[j, c] = basis[SLOTS, c] * basis[j - 1, c]
+            # Twice over, since the ranks of rare values crowd together.
+            for step in range(2 * j):
+                earlier, overlap = step % j, 0.0
+                for c in range(ranked):
+                    overlap += counts[c] * basis[j, c] * basis[earlier, c]
+                for c in range(ranked):
+                    basis[j, c] -= overlap * basis[earlier, c]
+            square = 0.0
+            for c in range(ranked):
+                square += counts[c] * basis[j, c] * basis[j, c]
+            for c in range(ranked):
+                basis[j, c] *= (counts[c] > 0) / np.sqrt(square)
+                values[starts[side] + c, j - 1 + (j > gap_slot)] = basis[j, c]
+        if 0 <= gap_slot < ORDERS:
+            scale = (rows * gaps * (rows + gaps)) ** -0.5
+            for c in range(len(counts)):
+                values[starts[side] + c, gap_slot] = scale * (rows if c == ranked else -gaps)
+
+
+@kernel
+def _fill_sums(
+    starts: Counts,
+    margins: Floats,
+    spans: Counts,
+    work: Floats,
+    projector: Floats,
+    values: Floats,
+    sums: Floats,
+) -> None:
+    """The `SUMS` of each band's U-centred kernel A, in O(classes²) whatever the number of rows.
+
+    Off its diagonal, A_ij = K_ij + u_i + u_j. K is a projection and sends constants to 0, so AA
+    has a closed form too, with g = Ku.
+    """
+    counts, u, g, diagonal, feature = work[0], work[1], work[2], work[3], work[4]
+    for side in range(len(spans)):
+        first, size, n = starts[side], starts[side + 1] - starts[side], 0.0
+        for c in range(size):
+            counts[c] = margins[first + c]
+            values[first + c, INVERSE] = 1 / counts[c] if counts[c] > 0 else 0.0
+            n += counts[c]
+        for band in range(BAND_COUNT if n > 2 else 0):
+            low, high = spans[side, band, 0], spans[side, band, 1]
+            if band > 0 and high == SLOTS:
+                for c in range(size):
+                    values[first + c, LEVERAGE + band] = values[first + c, LEVERAGE]
+                for k in range(sums.shape[2]):
+                    sums[side, band, k] = sums[side, 0, k]
+                continue
+            for c in range(size):
+                for d in range(size):
+                    projector[c, d] = -1 / n if band == 0 else 0.0
+                if band == 0:
+                    projector[c, c] += values[first + c, INVERSE]
+            for slot in range(low, high if band > 0 else 0):
+                for c in range(size):
+                    feature[c] = values[first + c, slot]
+                for c in range(size):
+                    own = feature[c]
+                    for d in range(size):
+                        projector[c, d] += own * feature[d]
+            dims = total = square = 0.0
+            for c in range(size):
+                values[first + c, LEVERAGE + band] = projector[c, c] * (counts[c] > 0)
+                dims += counts[c] * projector[c, c]
+            for c in range(size):
+                u[c] = (projector[c, c] - dims / (2 * n - 2)) / (n - 2)
+                diagonal[c] = projector[c, c] + 2 * u[c]
+                total += counts[c] * u[c]
+                square += counts[c] * u[c] * u[c]
+            for c in range(size):
+                projected = 0.0
+                for d in range(size):
+                    projected += projector[c, d] * counts[d] * u[d]
+                g[c] = projected + total * u[c] + square / 2
+            for c in range(size):
+                rows = counts[c]
+                counts[c] = rows - 1  # a row is not paired with itself
+                s2 = s3 = t3 = s4 = w = t4 = 0.0
+                for d in range(size):
+                    a = projector[c, d] + u[c] + u[d]
+                    aa = projector[c, d] + g[c] + g[d] + n * u[c] * u[d]
+                    aa -= a * (diagonal[c] + diagonal[d])
+                    a2 = counts[d] * a * a
+                    s2, s3, s4, w = s2 + a2, s3 + a2 * a, s4 + a2 * a * a, w + a2 * aa
+                    t3, t4 = t3 + counts[d] * a * aa, t4 + counts[d] * aa * aa
+                counts[c] = rows
+                for k, part in enumerate((s2, s3, t3, s4, s2 * s2, w, t4 + s2 * s2)):
+                    sums[side, band, k] += rows * part

@@ -1,0 +1,39 @@
+"""The result of `hsic_test`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, repr=False)
+class HsicResult:
+    """What `hsic_test` found, and what it ran.
+
+    Attributes
+    ----------
+    statistic : float
+        hCorr², the unbiased squared correlation. It may be slightly negative.
+    hsic : float
+        The unbiased HSIC.
+    zscore : float
+        n·hCorr²/√2, which has mean 0 and a variance near 1 under independence.
+    pvalue : float
+    n : int
+        The rows used.
+    kernels : tuple of str
+        The kernels of x and y.
+    bandwidths : tuple of float or None
+        In the units of x and y, after scaling. None for "distance" and "linear".
+    null : str
+        What gave the p-value: "moments", "normal", "permutation", "exact" or "bound".
+    notices : tuple of str
+        What was changed in the input, or left out of it.
+    """
+
+    statistic: float
+    hsic: float
+    zscore: float
+    pvalue: float
+    n: int
+    kernels: tuple[str, str]
+    bandwidths: tuple[float | None, float | None]
+    null: str
+    notices: tuple[str, ...] = ()

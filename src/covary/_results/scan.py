@@ -1,0 +1,151 @@
+"""What a scan found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from covary._errors import InputError, check_choice
+from covary._pairs.counting import count
+from covary._pairs.tile import SHAPES, Findings, Note
+from covary._results.frames import Frame, Integers, Texts, make_frame
+from covary._stats.moments import Floats
+from covary._table.encode import CodedTable
+from covary._table.profile import Profile
+from covary._table.selection import check_name
+from covary._table.tally import Counts
+
+_LEADING = ("x", "y", "strength", "shape", "pvalue", "adjusted_pvalue", "n", "correlation", "note")
+_ON_DIAGONAL = {"strength": 1.0, "correlation": 1.0}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ScanResult:
+    """The result of `covary.scan`. Printing it shows the findings.
+
+    Attributes
+    ----------
+    pairs
+        A row for each pair: significant pairs first, strongest first.
+    columns
+        A row for each input column: `name`, `type`, `distinct`, `missing`, `classes`, `skipped`
+        (null, or the reason) and `note` (null, or what was done to its values).
+    n_rows, n_pairs, n_tested, n_significant
+        The counts of the whole scan, whatever `top` kept.
+    notices
+        What was decided about the input, if it was anything but plain.
+    """
+
+    __module__ = "covary"
+
+    pairs: Frame
+    columns: Frame
+    source: str
+    method: str
+    target: str | None
+    missing: str
+    correction: str
+    alpha: float
+    n_rows: int
+    n_pairs: int
+    n_tested: int
+    n_significant: int
+    notices: tuple[str, ...]
+    _findings: Findings = field(compare=False)
+    _table: CodedTable = field(compare=False)
+    _inputs: tuple[Path, ...] = field(compare=False)
+
+    def matrix(self, value: str = "strength") -> Frame:
+        """One numeric column of `pairs` as a square frame over the columns that were scanned.
+
+        A pair that was not tested or not kept is null. A Polars frame has no index: its rows are
+        in the order of its columns.
+        """
+        square, names = self._square(value), self._names
+        if isinstance(self.pairs, pl.DataFrame):
+            return make_frame(dict(zip(names, square, strict=True)), pandas=False)
+        return type(self.pairs)(square, index=names, columns=names, copy=False)
+
+    def _square(self, value: str) -> Floats:
+        findings = self._findings
+        check_choice(
+            "value", value, [key for key in findings if key not in ("x", "y", "shape", "note")]
+        )
+        square = np.full((len(self._names),) * 2, np.nan)
+        square[findings["x"], findings["y"]] = square[findings["y"], findings["x"]] = findings[
+            value
+        ]
+        np.fill_diagonal(square, _ON_DIAGONAL.get(value, np.nan))
+        if value == "correlation":
+            square[
+                np.diag([p.type not in ("numeric", "boolean") for p in self._table.profiles])
+            ] = np.nan
+        return square
+
+    def _counts(self, x: str, y: str) -> Counts:
+        """The pair's count table. A column with gaps has one more class, the last, for them."""
+        positions = np.array([[self._position(name)] for name in (x, y)])
+        rows, columns = self._table.sizes[positions[:, 0]]
+        return count(self._table, *positions).dense(0, (rows, columns))
+
+    def _position(self, name: str) -> int:
+        if name not in self._names and name in list(self.columns["name"]):
+            raise InputError(f"Column {name!r} was not scanned; `columns` says why.")
+        return self._names.index(check_name(str(name), self._names, self.source))
+
+    @property
+    def _names(self) -> list[str]:
+        return [profile.name for profile in self._table.profiles]
+
+    def __repr__(self) -> str:
+        from covary._present.scan import describe_scan
+        from covary._present.terminal import as_text
+
+        return as_text([*self.notices, *describe_scan(self)])
+
+
+def pairs_frame(findings: Findings, names: Sequence[str], pandas: bool) -> Frame:
+    absent = np.full(len(findings["x"]), -1, np.int8)
+    special: dict[str, Texts | Integers] = {
+        "x": Texts(names, findings["x"]),
+        "y": Texts(names, findings["y"]),
+        "shape": Texts(SHAPES, findings.get("shape", absent)),
+        "note": Texts([note.value for note in Note], findings["note"]),
+    }
+    if "dof" in findings:
+        special["dof"] = Integers(findings["dof"])
+    columns = findings | special
+    return make_frame({key: columns[key] for key in (*_LEADING, *findings)}, pandas)
+
+
+def columns_frame(
+    names: Sequence[str], profiles: Sequence[Profile], gaps_count: bool, pandas: bool
+) -> Frame:
+    """Columns that were not selected were not read, so little is known of them."""
+    by_name = {profile.name: profile for profile in profiles}
+    rows = [by_name.get(name) for name in names]
+
+    def integers(values: list[int | None]) -> Integers:
+        return Integers(np.array(values, dtype=np.float64))
+
+    classes = [
+        len(p.counts) + (gaps_count and p.missing > 0) if p and not p.skipped else None
+        for p in rows
+    ]
+    return make_frame(
+        {
+            "name": Texts.of(names),
+            "type": Texts.of([p.type if p else None for p in rows]),
+            "distinct": integers([p.distinct if p else None for p in rows]),
+            "missing": integers([p.missing if p else None for p in rows]),
+            "classes": integers(classes),
+            "skipped": Texts.of([p.skipped if p else NOT_SELECTED for p in rows]),
+            "note": Texts.of([p.note if p else None for p in rows]),
+        },
+        pandas,
+    )
+
+
+NOT_SELECTED = "not selected"
