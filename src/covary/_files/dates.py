@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import polars as pl
 
@@ -43,25 +43,29 @@ _TO_SHAPE = str.maketrans("123456789", "0" * 9)
 @dataclass(frozen=True, kw_only=True)
 class DateReading(Reading):
     formats: tuple[str, ...]
+    padded: bool = False
     # Two-digit years fall in the hundred years from this one.
     first_year: int = 1970
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        text = cells.str.strip_chars()
+        text = cells.str.strip_chars() if self.padded else cells
         if all(map(_is_clock, self.formats)):
-            return pl.coalesce(text.str.to_time(format, strict=False) for format in self.formats)
-        timed = any("%M" in format for format in self.formats)
-        return pl.coalesce(self._parse_as(text, format, timed) for format in self.formats)
+            attempts = [text.str.to_time(format, strict=False) for format in self.formats]
+        else:
+            timed = any("%M" in format for format in self.formats)
+            attempts = [self._parse_as(text, format, timed) for format in self.formats]
+        # Not pl.coalesce, which would merge the columns when `cells` stands for several.
+        return reduce(lambda found, attempt: found.fill_null(attempt), attempts)
 
     def _parse_as(self, text: pl.Expr, format: str, timed: bool) -> pl.Expr:
         if timed:
-            dates = text.str.to_datetime(format, time_unit="us", strict=False)
+            dates = text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
             dates = dates.dt.replace_time_zone(None) if "%#z" in format else dates
         else:
-            dates = text.str.to_date(format, strict=False)
+            dates = text.str.to_date(format, strict=False, cache=False)
         if "%y" in format:
             centuries = (dates.dt.year() - self.first_year) // 100
-            return dates.dt.offset_by(pl.format("{}y", -100 * centuries))
+            return dates.dt.offset_by((centuries * -100).cast(pl.String) + "y")
         # %Y would also take the 24 of 01/02/24.
         return pl.when(dates >= pl.date(100, 1, 1)).then(dates)
 
@@ -137,7 +141,8 @@ def _is_clock(format: str) -> bool:
 
 def _reading(templates: dict[str, str], order: str) -> DateReading:
     formats = {template.format(*_FIELDS[order]) for template in set(templates.values())}
-    return DateReading(formats=tuple(sorted(formats)))
+    padded = any(text != text.strip() for text in templates)
+    return DateReading(formats=tuple(sorted(formats)), padded=padded)
 
 
 def _trials(templates: dict[str, str]) -> pl.DataFrame:

@@ -46,7 +46,11 @@ def detect_separator(lines: Sequence[str]) -> str:
     from clevercsv import Detector
 
     filled = [line.rstrip("\n")[:SEPARATOR_LINE_LENGTH] for line in lines if line.strip()]
-    dialect = Detector().detect("\n".join(filled[:SEPARATOR_LINES]), delimiters=SEPARATORS)
+    # The detector's parser raises on a NUL and on a carriage return inside a line.
+    sample = re.sub("[\0\r]", "", "\n".join(filled[:SEPARATOR_LINES]))
+    if not sample:
+        return ","
+    dialect = Detector().detect(sample, delimiters=SEPARATORS)
     if dialect is None:
         raise InputError("the separator is not clear. Name it with --separator.")
     return dialect.delimiter or ","

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -14,7 +14,7 @@ from covary._files.dates import is_date
 from covary._files.options import ReadOptions
 from covary._files.values import is_number
 from covary._files.wording import counted, quoted
-from covary._files.words import means_missing
+from covary._files.words import DASHES, means_missing
 
 Row = Sequence[str]
 
@@ -71,7 +71,7 @@ def decide_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     if above:
         skipped = f"{counted(at, 'line')} above the header, from {_shown(above[0])}"
         notices.append(f"Skipped {skipped} (--skip-rows overrides).")
-    if body.holds_only_values(rows[at]):
+    if body.valued and not body.has_word(rows[at]):
         notices.append(f"Took {_shown(rows[at])} for the header (--no-header overrides).")
     if len(below) > 1 and body.is_units(rows[below[0]]):
         notices.append(
@@ -127,6 +127,12 @@ class _Body:
     def is_complete(self, row: Row) -> bool:
         return self.coverage(row) == len(self.used) and not any(map(str.strip, row[self.width :]))
 
+    def has_unnamed_index(self, row: Row) -> bool:
+        return 0 in self.used and len(row) == self.width and not row[0].strip()
+
+    def is_spanned(self, row: Row) -> bool:
+        return self.coverage(row) + self.has_unnamed_index(row) > len(self.used) / 2
+
     def is_wordy(self, row: Row) -> bool:
         """Whether it has words where most columns of values have their values."""
         return sum(map(_is_word, _cells(row, self.valued))) > len(self.valued) / 2
@@ -134,17 +140,27 @@ class _Body:
     def has_value(self, row: Row) -> bool:
         return any(map(_is_value, _cells(row, self.valued)))
 
-    def holds_only_values(self, row: Row) -> bool:
-        return self.has_value(row) and not any(map(_is_word, _cells(row, self.valued)))
+    def may_follow_title(self, first: Row, second: Row) -> bool:
+        """Whether the header may be still to come, although `first` fills every column."""
+        if self.has_value(second):
+            return False
+        names_all = self.is_wordy(second) and self.is_complete(second) and len(self.valued) > 1
+        return self.is_wordy(first) or names_all
+
+    def has_word(self, row: Row) -> bool:
+        return any(map(_is_word, _cells(row, self.valued)))
 
     def is_units(self, row: Row) -> bool:
         words = sum(map(_is_word, _cells(row, self.valued)))
+        dashes = sum(cell.strip() in DASHES for cell in _cells(row, self.valued))
         others = [cell for cell in _cells(row, set(self.used) - set(self.valued)) if cell.strip()]
         bracketed = any(
             re.fullmatch(r"\s*[\[(].*[\])]\s*", cell) for cell in row[:COLUMNS_EXAMINED]
         )
-        evident = words > 1 or bracketed or not others
-        return len(row) == self.width and self.is_wordy(row) and not self.has_value(row) and evident
+        # A dash stands for "no unit". A row of nothing else holds no data in any case.
+        evident = (words > 1 and self.is_wordy(row)) or bracketed or not others
+        evident &= words + dashes > len(self.valued) / 2
+        return len(row) == self.width and not self.has_value(row) and evident
 
     def is_data(self, row: Row, below: Sequence[Row]) -> bool:
         """Whether the first row is like the others, so that there is no header."""
@@ -156,41 +172,34 @@ class _Body:
         labels, next_values = _cells(row, self.valued), _cells(below[0], self.valued)
         unnamed_index = not row[0].strip() and all(other[0].strip() for other in below)
         numbered = unnamed_index or (_are_labels(labels) and not _are_labels(next_values))
-        return self.holds_only_values(row) and not numbered
+        return self.has_value(row) and not self.has_word(row) and not numbered
 
 
 def _header_position(rows: Sequence[Row], filled: Sequence[int], body: _Body) -> int:
     top = [filled[0]]
     for previous, at in pairwise(filled):
-        if body.is_complete(rows[previous]) and (
-            not body.is_wordy(rows[previous]) or body.has_value(rows[at])
-        ):
+        if body.is_complete(rows[previous]) and not body.may_follow_title(rows[previous], rows[at]):
             break
         top.append(at)
 
     def merit(at: int) -> tuple[int, int, int]:
         # A title leaves columns unnamed or stands apart, and group names repeat.
         names = {cell.strip() for cell in _cells(rows[at], body.used)} - {""}
-        return len(names), sum(map(is_blank, rows[:at])), -at
+        return len(names) + body.has_unnamed_index(rows[at]), sum(map(is_blank, rows[:at])), -at
 
     if wordy := [at for at in top if body.is_wordy(rows[at])]:
         return max(wordy, key=merit)
     last_gap = max((at for at in range(top[-1]) if is_blank(rows[at])), default=-1)
     if body.valued and not _are_labels(_cells(rows[top[-1]], body.valued)):
         # Values under a few words: a header that is too short, which must not pass for a title.
-        partly = [at for at in top if any(map(_is_word, _cells(rows[at], body.valued)))]
+        partly = [at for at in top if body.has_word(rows[at])]
         if partly and len(top) > 1:
             return max(partly, key=merit)
-    broad = (at for at in top if at > last_gap and _spans(rows[at], body))
+    broad = (at for at in top if at > last_gap and body.is_spanned(rows[at]))
     return next(broad, top[0])
 
 
-def _spans(row: Row, body: _Body) -> bool:
-    unnamed_index = not row[0].strip() and len(row) == body.width
-    return body.coverage(row) + unnamed_index > len(body.used) / 2
-
-
-def _cells(row: Row, positions: "Sequence[int] | set[int]") -> list[str]:
+def _cells(row: Row, positions: Iterable[int]) -> list[str]:
     return [row[at] for at in positions if at < len(row)]
 
 

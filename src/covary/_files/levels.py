@@ -1,7 +1,9 @@
 """Columns of words: which spellings are one level, which mean missing, and which are booleans."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import polars as pl
 
@@ -12,6 +14,9 @@ from covary._files.words import DASHES, MISSING_AMONG_LEVELS
 MOST_COUNTRY_CODES = 300
 COUNTRY_CODE_SHARE = 0.9
 MOST_BOOLEAN_SPELLINGS = 24
+MIXED_CASE_WEIGHT = 5
+FEWEST_IDENTIFIERS = 100_000
+IDENTIFIER_SHARE = 0.95
 
 _TRUE_AND_FALSE = (
     "true/false t/f yes/no y/n wahr/falsch ja/nein vrai/faux oui/non verdadero/falso sí/no "
@@ -74,23 +79,20 @@ def decide_booleans(texts: Collection[str], options: ReadOptions) -> BooleanRead
 def decide_levels(cells: pl.Series, texts: pl.Series, options: ReadOptions) -> LevelReading:
     """One level for the spellings in `texts` that differ only by case, spaces or accent form."""
     missing = _missing_words(texts, options)
-    tidy = pl.col("text").str.strip_chars().str.normalize("NFC")
-    key = pl.col("level") if options.keep_case else pl.col("level").str.to_uppercase()
-    spellings = (
-        texts.to_frame("text")
-        .with_columns(level=pl.when(~tidy.is_in(sorted(missing))).then(tidy))
-        .with_columns(key=key)
-    )
+    if len(texts) > max(FEWEST_IDENTIFIERS, IDENTIFIER_SHARE * len(cells)):
+        # Nearly every row has a text of its own, so merging would cost much and change nothing.
+        texts = texts.filter(texts.is_in(sorted(missing)))
+    tidied = {text: normalize("NFC", text.strip("\0").strip()) for text in texts.to_list()}
+    levels = {text: level for text, level in tidied.items() if level not in missing}
+    distinct = set(levels.values())
     notes = []
-    if spellings["key"].n_unique() < spellings["level"].n_unique():
-        spellings = _commonest_spellings(spellings, cells)
+    if not options.keep_case and len({level.casefold() for level in distinct}) < len(distinct):
+        levels = _labels(levels, cells)
         notes.append("with levels that differ only by case as one (--keep-case keeps them apart)")
-    if "NA" not in missing and options.na_values is None and "NA" in spellings["level"]:
+    if "NA" in distinct and options.na_values is None:
         notes.append("with NA as a place, not as missing (--na-values NA overrides)")
-    changed = spellings.filter(pl.col("text").ne_missing(pl.col("level")))
-    return LevelReading(
-        respellings=tuple(changed.select("text", "level").rows()), notes=tuple(notes)
-    )
+    changed = tuple((text, levels.get(text)) for text in tidied if levels.get(text) != text)
+    return LevelReading(respellings=changed, notes=tuple(notes))
 
 
 def _missing_words(texts: Collection[str], options: ReadOptions) -> frozenset[str]:
@@ -112,7 +114,14 @@ def _are_places(levels: set[str]) -> bool:
     return len(codes.intersection(_PLACE_CODES.split())) >= COUNTRY_CODE_SHARE * len(codes)
 
 
-def _commonest_spellings(spellings: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:
-    counted = spellings.join(cells.alias("text").value_counts(name="count"), on="text")
-    commonest = pl.col("level").sort_by("count", "level", descending=True).first()
-    return counted.with_columns(commonest.over("key")).sort("text")
+def _labels(levels: dict[str, str], cells: pl.Series) -> dict[str, str]:
+    """For each spelling of a level, the one to show: the commonest, give or take its case."""
+    merits: Counter[str] = Counter()
+    for text, count in cells.alias("text").value_counts().iter_rows():
+        if level := levels.get(text):
+            # "Zürich" makes a better label than "ZÜRICH", unless it is a slip, as "Usa" would be.
+            merits[level] += count * (
+                1 if level.isupper() or level.islower() else MIXED_CASE_WEIGHT
+            )
+    best = {level.casefold(): level for level in sorted(merits, key=lambda at: (merits[at], at))}
+    return {text: best[level.casefold()] for text, level in levels.items()}

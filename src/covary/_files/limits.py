@@ -6,7 +6,8 @@ from covary._errors import InputError
 from covary._files.options import ReadOptions
 
 MEGABYTE = 1_000_000
-SEPARATORS = ",;\t|"
+# From the least to the most likely to turn up inside a cell.
+SEPARATORS = "\t;|,"
 
 
 def check_width(columns: int, options: ReadOptions) -> None:

@@ -13,16 +13,17 @@ def unique_names(raw: Sequence[object]) -> tuple[list[str], list[str]]:
     """
     texts = ["" if name is None else str(name) for name in raw]
     reserved = set(texts)
+    seen: set[str] = set()
     last_suffix: dict[str, int] = {}
     names, blank, repeated = [], [], []
     for position, name in enumerate(texts, start=1):
         if not name.strip():
             name = _free_name(numbered_name(position), reserved, last_suffix)
             blank.append(name)
-        elif name in last_suffix:
+        elif name in seen:
             name = _free_name(name, reserved, last_suffix)
             repeated.append(name)
-        last_suffix.setdefault(name, 1)
+        seen.add(name)
         names.append(name)
     converted = [str(name) for name in raw if name is not None and not isinstance(name, str)]
     changes = {"blank": blank, "repeated": repeated, "non-text": converted}

@@ -1,6 +1,7 @@
 """A reading is the decision about one column of text: how to turn its cells into values."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -19,7 +20,7 @@ class Reading:
         return cells
 
     def apply(self, cells: pl.Series) -> pl.Series:
-        return cells.to_frame().select(self.parse(pl.first()).alias(cells.name)).to_series()
+        return apply_readings(cells.to_frame(), {cells.name: self})[cells.name]
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
@@ -34,3 +35,19 @@ class Convention:
 
     def settle(self) -> str | None:
         return self.chosen or self.shown_elsewhere()
+
+
+def apply_readings(texts: pl.DataFrame, readings: Mapping[str, Reading]) -> dict[str, pl.Series]:
+    """One query for all the columns, with one expression for those that share a reading."""
+    if not readings:
+        return {}
+    # By position, since Polars takes a name such as "^a$" for a pattern.
+    positions = defaultdict(list)
+    for position, name in enumerate(texts.columns):
+        if name in readings:
+            positions[readings[name]].append(position)
+    query = texts.lazy().select(reading.parse(pl.nth(at)) for reading, at in positions.items())
+    # Sharing an expression's repeated parts repays its planning only for long columns.
+    plan = pl.QueryOptFlags(comm_subexpr_elim=texts.height > texts.width)
+    values = query.collect(engine="in-memory", optimizations=plan)
+    return {column.name: column for column in values}

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -17,26 +17,9 @@ Noted = tuple[pl.DataFrame, list[str]]
 
 def tidy(table: RawTable) -> Noted:
     header = [unicodedata.normalize("NFC", name.strip()) for name in table.header or ()]
-    columns = table.frame.get_columns()
-    empty = _empty_rows(columns, table.frame.height)
-    if empty.all():
-        raise InputError("there is a header but no data rows." if header else "there are no rows.")
-    repeats = _header_repeats(columns, header, table.frame.height)
-    if not header:
-        header = [numbered_name(at + 1) for at in range(len(columns))]
-    unnamed = [not name or table.header is None for name in header]
-    kept = [at for at, cells in enumerate(columns) if not (unnamed[at] and _blank(cells).all())]
-    names, name_notices = unique_names([header[at] for at in kept])
-    frame = pl.DataFrame({name: columns[at] for name, at in zip(names, kept, strict=True)})
-    dropped = {
-        "empty row": int(empty.sum()),
-        "repeated header row": int(repeats.sum()),
-        "empty unnamed column": len(columns) - len(kept),
-    }
-    if empty.any() or repeats.any():
-        frame = frame.filter(~(empty | repeats))
-    notices = [f"Left out {counted(count, kind)}." for kind, count in dropped.items() if count]
-    return frame, [*table.notices, *notices, *name_notices]
+    frame, row_notices = _without_filler_rows(table.frame, header)
+    frame, column_notices = _named(frame, header)
+    return frame, [*table.notices, *row_notices, *column_notices]
 
 
 def stack(tables: Mapping[str, Noted]) -> Noted:
@@ -64,33 +47,73 @@ def stack(tables: Mapping[str, Noted]) -> Noted:
     ]
 
 
-def _blank(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.String:
+def _without_filler_rows(frame: pl.DataFrame, header: Sequence[str]) -> Noted:
+    notices = []
+    if not frame.is_empty():
+        fillers = {
+            "empty row": _empty_rows(frame),
+            "repeated header": _header_repeats(frame, header),
+        }
+        notices = [f"Left out {counted(len(at), kind)}." for kind, at in fillers.items() if len(at)]
+        if notices:
+            frame = frame.filter(
+                ~pl.int_range(pl.len()).is_in(pl.concat(fillers.values()).implode())
+            )
+    if frame.is_empty():
+        raise InputError("there is a header but no data rows." if header else "there are no rows.")
+    return frame, notices
+
+
+def _named(frame: pl.DataFrame, header: Sequence[str]) -> Noted:
+    given = header or [""] * frame.width
+    kept = [at for at, name in enumerate(given) if name or not _is_empty(frame.to_series(at))]
+    names, notices = unique_names([header[at] if header else numbered_name(at + 1) for at in kept])
+    if dropped := frame.width - len(kept):
+        notices.append(f"Left out {counted(dropped, 'empty unnamed column')}.")
+        frame = pl.DataFrame([frame.to_series(at) for at in kept])
+    frame.columns = names
+    return frame, notices
+
+
+def _blank(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if dtype == pl.String:
         return (cells.str.strip_chars() == "").fill_null(True)
-    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null()
+    return (cells.fill_nan(None) if dtype.is_float() else cells).is_null()
 
 
-def _empty_rows(columns: Sequence[pl.Series], height: int) -> pl.Series:
-    empty = pl.repeat(True, height, eager=True)
-    for cells in columns:
-        if not empty.any():
-            break
-        empty &= _blank(cells)
-    return empty
+def _is_empty(cells: pl.Series) -> bool:
+    parts = (cells.head(1), cells)
+    return all(
+        part.to_frame().select(_blank(pl.first(), part.dtype).all()).item() for part in parts
+    )
 
 
-def _header_repeats(columns: Sequence[pl.Series], header: Sequence[str], height: int) -> pl.Series:
+def _empty_rows(frame: pl.DataFrame) -> pl.Series:
+    first = frame.to_series()
+    # Text that sorts before "!" is empty or starts with a space, and comparing is cheap.
+    suspects = (
+        (first < "!").fill_null(True)
+        if first.dtype == pl.String
+        else first.is_null() | first.dtype.is_float()
+    )
+    tests = (_blank(pl.nth(at), dtype) for at, dtype in enumerate(frame.dtypes))
+    return _passing(frame, suspects, tests)
+
+
+def _header_repeats(frame: pl.DataFrame, header: Sequence[str]) -> pl.Series:
     """The headers left inside files that were joined end to end."""
-    named = [(name, cells) for name, cells in zip(header, columns, strict=False) if name]
-    # Under a header such as "1,2" or "yes", an equal row may well be data.
-    possible = len(named) > 1 and not all(is_number(name) for name, _ in named)
-    repeats = pl.repeat(possible, height, eager=True)
-    for name, cells in named:
-        if not repeats.any():
-            break
-        repeats &= (
-            cells.is_in([name, f"\ufeff{name}"]).fill_null(False)
-            if cells.dtype == pl.String
-            else False
-        )
-    return repeats
+    named = {at: name for at, name in enumerate(header) if name}
+    # Under a header such as "1,2", an equal row may well be data.
+    if len(named) < 2 or all(map(is_number, named.values())) or set(frame.dtypes) != {pl.String}:
+        return pl.Series(dtype=pl.UInt32)
+    last = max(named)
+    tests = (pl.nth(at).str.strip_chars("\ufeff ") == name for at, name in named.items())
+    return _passing(frame, frame.to_series(last) == named[last], tests)
+
+
+def _passing(frame: pl.DataFrame, suspects: pl.Series, tests: Iterable[pl.Expr]) -> pl.Series:
+    """The positions of the suspect rows that pass every test."""
+    positions = suspects.arg_true()
+    if positions.is_empty():
+        return positions
+    return positions.filter(frame[positions].select(pl.all_horizontal(tests)).to_series())

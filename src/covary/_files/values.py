@@ -65,6 +65,7 @@ class NumberReading(Reading):
     whole: bool = False
     plain: bool = True
     units: tuple[str, ...] = ()
+    zero_padded: bool = False
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
         if not self.plain:
@@ -74,8 +75,9 @@ class NumberReading(Reading):
         if not self.whole:
             return cells.cast(pl.Float64, strict=False).fill_nan(None)
         integers = cells.cast(pl.Int64, strict=False)
-        if not self.firm:
+        if self.zero_padded or not self.plain:
             return integers
+        # A leading zero would make the column one of codes.
         return pl.when(~cells.str.starts_with("0") | (cells == "0")).then(integers)
 
     def _undressed(self, cells: pl.Expr) -> pl.Expr:
@@ -140,14 +142,17 @@ def decide_numbers(
     grouped = any(_OTHER_MARK[decimal] in spelling.bare for spelling in fitting)
     whole = all(_is_integer(spelling.bare, decimal) for spelling in fitting)
     plain = not grouped and all(spelling.plain for spelling in fitting)
-    unproven = not proofs and (grouped or not whole)
+    unmarked = whole and not any(mark in s.bare for s in fitting for mark in ".,")
+    settled = bool(proofs) or (not unmarked and convention.settle() == decimal)
+    in_doubt = not (proofs or unmarked or convention.chosen) and _marks_matter(spellings)
     return NumberReading(
         decimal=decimal,
         whole=whole,
         plain=plain,
         units=units,
-        firm=not (whole and declared) and "%" not in units and (bool(proofs) or (whole and plain)),
-        notes=_notes(decimal, grouped, units, unproven),
+        zero_padded=declared,
+        firm="%" not in units and (settled or (unmarked and plain)),
+        notes=_notes(decimal, grouped, units, in_doubt),
     )
 
 
@@ -228,8 +233,7 @@ def _decimal(
     if decimal := convention.settle():
         return decimal
     mark, example = next(iter(marked.items()))
-    # If every value has the mark, the two readings differ by a factor of 1,000: a change of units.
-    if all(mark in spelling.bare or spelling.bare == "0" for spelling in spellings.values()):
+    if not _marks_matter(spellings):
         return "."
     raise InputError(
         f"holds {quoted(example)}, where the {_MARK_NAMES[mark]} may mark decimals or thousands. "
@@ -237,11 +241,17 @@ def _decimal(
     )
 
 
-def _notes(decimal: str, grouped: bool, units: Sequence[str], unproven: bool) -> tuple[str, ...]:
+def _marks_matter(spellings: dict[str, _Spelling]) -> bool:
+    """If every value has the same mark, its two readings differ only as units do, by 1,000."""
+    sizes = [spelling.bare for spelling in spellings.values() if spelling.bare != "0"]
+    return not any(all(mark in size for size in sizes) for mark in ".,")
+
+
+def _notes(decimal: str, grouped: bool, units: Sequence[str], in_doubt: bool) -> tuple[str, ...]:
     notes = [f"without the sign {quoted(unit)}" for unit in units]
-    doubt = " (--decimal overrides)" if unproven else ""
+    doubt = " (--decimal overrides)" if in_doubt else ""
     if grouped:
         notes.append(f"with a {_MARK_NAMES[_OTHER_MARK[decimal]]} between thousands{doubt}")
-    elif decimal == "," or unproven:
+    elif decimal == "," or in_doubt:
         notes.append(f"with a decimal {_MARK_NAMES[decimal]}{doubt}")
     return tuple(notes)

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import logging
 from datetime import date, time
 
 import fastexcel
@@ -7,6 +8,7 @@ import polars as pl
 
 from covary._errors import InputError, did_you_mean
 from covary._files.layout import HEAD_ROWS, TAIL_ROWS, RawTable, decide_footer, decide_layout
+from covary._files.limits import check_width
 from covary._files.options import ReadOptions
 from covary._files.wording import first_line, listed, quoted
 
@@ -15,6 +17,9 @@ FEWEST_TABLE_ROWS = 15
 MOST_SHEETS_LISTED = 10
 # A cell that holds only a time of day comes as a moment on Excel's day zero.
 _DAYS_ZERO = [date(1899, 12, 30), date(1899, 12, 31), date(1904, 1, 1)]
+
+# Without a handler, Python prints fastexcel's remark on each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
@@ -68,6 +73,7 @@ def _read_sheet(
 ) -> RawTable:
     if texts.is_empty():
         raise InputError(f"sheet {quoted(name)} is empty.")
+    check_width(texts.width, options)
     skipped = options.skip_rows or 0
     layout = decide_layout(texts.slice(skipped, HEAD_ROWS).fill_null("").rows(), options)
     start = skipped + layout.first_data_row
@@ -98,8 +104,7 @@ def _with_cell_types(
         return pl.DataFrame(sheet)
 
     columns = {
-        text.name: _narrowed(typed) if _is_faithful(typed, text) else text
-        for text, typed in zip(texts, load(None), strict=True)
+        text.name: _merged(typed, text) for text, typed in zip(texts, load(None), strict=True)
     }
     mixed = [name for name, column in columns.items() if _may_be_rounded(column)]
     if mixed:
@@ -108,9 +113,12 @@ def _with_cell_types(
     return pl.DataFrame(columns)
 
 
-def _is_faithful(typed: pl.Series, text: pl.Series) -> bool:
-    """fastexcel drops words such as "NA" from a typed column, and they must be counted."""
-    return typed.dtype not in (pl.String, pl.Null) and typed.null_count() == text.null_count()
+def _merged(typed: pl.Series, text: pl.Series) -> pl.Series:
+    if typed.dtype not in (pl.String, pl.Null) and typed.null_count() == text.null_count():
+        return _narrowed(typed)
+    # fastexcel drops words such as "NA" from a typed column, and they must be counted.
+    # A fourth decimal shows that the point in a number cell does not mark thousands.
+    return text.str.replace(r"^(-?\d+\.\d{3})$", "${1}0") if typed.dtype.is_numeric() else text
 
 
 def _narrowed(column: pl.Series) -> pl.Series:
