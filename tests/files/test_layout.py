@@ -69,7 +69,9 @@ def test_same_table(read, text, notice):
         ("a,,a\n1,2,3\n4,5,6\n", ["a", "column_2", "a_2"], 2),
         ("a\tb\ngene1\t1\t2\ngene2\t3\t4\n", ["column_1", "a", "b"], 2),
         ("*,^a$,=1+1\n1,2,x\n4,5,y\n", ["*", "^a$", "=1+1"], 2),
-        ("Gewicht, kg;Preis, EUR\n1,5;2\n3;4,5\n", ["Gewicht, kg", "Preis, EUR"], 2),
+        ("Gewicht, kg;Preis, EUR\n" + "1,5;2,5\n" * 20, ["Gewicht, kg", "Preis, EUR"], 20),
+        ("Title\nkind,n\nx,1\ny,\nz,\nx,\ny,\n", ["kind", "n"], 5),
+        ("Title,,\n,kind,hue\n,x,red\n,,\n,y,red\n,z,blue\n", ["kind", "hue"], 3),
         ("city,price\nRome,pending\nBern,1\nOslo,2\nRiga,3\n", ["city", "price"], 4),
         ("a,b\n#N/A,1\n2,3\n4,5\n", ["a", "b"], 3),
     ],
@@ -88,9 +90,9 @@ def test_options_override_the_layout(read):
     assert read("a  b\n 1  2 \n3 4\n", separator="space").frame.rows() == [(1, 2), (3, 4)]
 
 
-@pytest.mark.parametrize("rows", ["Doe, Jane;1,5\nRoe, John;2,5\n", "1,5;2,5\n3,5;4,5\n"])
+@pytest.mark.parametrize("rows", ["Doe, Jane;1,5\nRoe, John;2,5\n" * 10, "1,5;2,5\n3,5;4,5\n"])
 def test_a_separator_that_fits_by_chance_is_not_taken_in_silence(read, rows):
-    text = "Gewicht, kg;Preis, EUR\n" + rows * 10
+    text = "Gewicht, kg;Preis, EUR\n" + rows
     with pytest.raises(InputError, match="--separator"):
         read(text)
     assert read(text, separator=";").frame.width == 2

@@ -118,7 +118,15 @@ class _Body:
         self.width = usual_width(later)
         cells = [row[:COLUMNS_EXAMINED] for row in later if len(row) == self.width]
         columns = [[cell for cell in column if cell.strip()] for column in zip(*cells, strict=True)]
-        self.used = [at for at, column in enumerate(columns) if column]
+        # A sparse column may show only further up. A title, alone in its row, shows no column.
+        upper = [
+            row for row in rows if len(row) == self.width and _filled(row[:COLUMNS_EXAMINED]) > 1
+        ]
+        self.used = [
+            at
+            for at, column in enumerate(columns)
+            if column or any(row[at].strip() for row in upper)
+        ]
         self.valued = [at for at in self.used if _are_values(columns[at])]
 
     def coverage(self, row: Row) -> int:
@@ -189,7 +197,8 @@ def _header_position(rows: Sequence[Row], filled: Sequence[int], body: _Body) ->
 
     if wordy := [at for at in top if body.is_wordy(rows[at])]:
         return max(wordy, key=merit)
-    last_gap = max((at for at in range(top[-1]) if is_blank(rows[at])), default=-1)
+    complete = top[-1] if body.is_complete(rows[top[-1]]) else 0
+    last_gap = max((at for at in range(complete) if is_blank(rows[at])), default=-1)
     if body.valued and not _are_labels(_cells(rows[top[-1]], body.valued)):
         # Values under a few words: a header that is too short, which must not pass for a title.
         partly = [at for at in top if body.has_word(rows[at])]
