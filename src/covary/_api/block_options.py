@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from covary._api.checks import check_whole
 from covary._blocks.hsic import KernelChoice
 from covary._blocks.resampling import Resampling, Seed
 from covary._errors import InputError, check_choice
@@ -26,17 +27,10 @@ def kernel_choices(
 
 
 def checked_resampling(count: int, rng: Seed, threads: int) -> Resampling:
-    check_count("n_resamples", count)
     is_seed = isinstance(rng, Integral) and rng >= 0
     if not (is_seed or rng is None or isinstance(rng, np.random.Generator)):
         raise InputError(f"rng must be a seed such as 0, or a NumPy Generator, not {rng!r}.")
-    return Resampling(int(count), rng, threads)
-
-
-def check_count(option: str, value: object, most: float = np.inf) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        span = "of at least 1" if most == np.inf else f"from 1 to {most}"
-        raise InputError(f"{option} must be a whole number {span}, not {value!r}.")
+    return Resampling(check_whole("n_resamples", count, 1), rng, threads)
 
 
 def _for_each_side(option: str, value: Any) -> tuple[Any, Any]:

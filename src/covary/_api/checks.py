@@ -21,6 +21,11 @@ def check_whole(option: str, value: object, least: int) -> int:
     return int(value)
 
 
+def check_independent_rows(time_series: object) -> None:
+    if time_series is not False:
+        raise InputError(f"time_series must be False, not {time_series!r}.")
+
+
 def classic_classes(binning: Binning, factor: float, bins: int | None) -> ClassicClasses:
     check_choice("binning", binning, get_args(Binning))
     if not isinstance(factor, Real) or not 0 < float(factor) < np.inf:

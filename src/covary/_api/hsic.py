@@ -10,6 +10,7 @@ from covary._api.block_options import (
     checked_resampling,
     kernel_choices,
 )
+from covary._api.checks import check_independent_rows
 from covary._blocks.block import NanPolicy, finite_numbers, paired_blocks
 from covary._blocks.hsic import (
     NullName,
@@ -34,6 +35,7 @@ def hsic_test(
     bandwidth_scale: Scales = 1.0,
     null: NullName = "moments",
     n_resamples: int = 9999,
+    time_series: bool = False,
     nan_policy: NanPolicy = "raise",
     rng: Seed = 0,
     n_jobs: int | None = None,
@@ -47,7 +49,7 @@ def hsic_test(
     Parameters
     ----------
     x, y : array-like, Series or DataFrame
-        One or more numeric columns each, with the same rows. Rows must be independent.
+        One or more numeric columns each, with the same rows.
     kernel : str or pair of str
         "gaussian", "laplacian", "rational_quadratic", "matern32", "matern52", "distance" (for
         distance correlation) or "linear" (on one side, a test of that side's conditional mean).
@@ -64,6 +66,8 @@ def hsic_test(
         its p-values are far too small.
     n_resamples : int
         The number of permutations; under "moments", the most that may be used.
+    time_series : bool
+        False: the rows are independent.
     nan_policy : {"raise", "omit"}
         "omit" drops every row that has a gap on either side.
     rng : int, numpy.random.Generator or None
@@ -90,6 +94,7 @@ def hsic_test(
     """
     choices = kernel_choices(kernel, bandwidth, bandwidth_scale)
     check_choice("null", null, get_args(NullName))
+    check_independent_rows(time_series)
     resampling = checked_resampling(n_resamples, rng, thread_count(n_jobs))
     block_x, block_y = paired_blocks(x, y, nan_policy)
     values = finite_numbers(block_x), finite_numbers(block_y)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from covary._api.checks import classic_classes
+from covary._blocks.kernel_scan import KernelTest
 from covary._errors import InputError, check_choice
 from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.chi2 import Chi2Test
@@ -32,6 +33,14 @@ def choose_method(
         "chi2": Method(
             Rules(classic, gaps_count, finite_for="χ²", levels_kept=("boolean", "ordinal")),
             lambda _, table: Chi2Test(table, alpha, gaps_count),
+        ),
+        "hsic": Method(
+            Rules(rank_classes, gaps_count, finite_for="HSIC"),
+            lambda source, table: KernelTest(source, table, "gaussian", alpha, gaps_count),
+        ),
+        "dcor": Method(
+            Rules(rank_classes, gaps_count, finite_for="distance correlation"),
+            lambda source, table: KernelTest(source, table, "distance", alpha, gaps_count),
         ),
     }
     check_choice("method", name, methods)

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from covary._api.checks import check_alpha, check_whole
+from covary._api.checks import check_alpha, check_independent_rows, check_whole
 from covary._api.methods import choose_method
 from covary._errors import InputError, check_choice
 from covary._files.options import ReadOptions
@@ -65,7 +65,8 @@ def scan(
     types
         "numeric" or "categorical" by name. A column named here is never taken for an identifier.
     method
-        "adaptive", or "chi2" for Pearson's χ².
+        "adaptive"; "chi2" for Pearson's χ²; or "hsic" or "dcor" for `hsic_test`'s statistic on the
+        raw values, with its Gaussian or its distance kernel.
     missing
         "pairwise" gives each pair its own complete rows. With "category", being missing is a value.
     time_series
@@ -94,8 +95,7 @@ def scan(
     """
     check_choice("missing", missing, ("pairwise", "category"))
     check_choice("correction", correction, get_args(Correction))
-    if time_series is not False:
-        raise InputError(f"time_series must be False, not {time_series!r}.")
+    check_independent_rows(time_series)
     alpha, threads, gaps_count = check_alpha(alpha), thread_count(n_jobs), missing == "category"
     top = None if top is None else check_whole("top", top, 1)
     chosen = choose_method(method, gaps_count, alpha, binning, factor, bins)

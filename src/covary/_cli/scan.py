@@ -60,7 +60,9 @@ def scan(
     file: File,
     *,
     options: dict[str, Any],
-    method: Annotated[str, Option(metavar="adaptive|chi2", help="The test.")] = "adaptive",
+    method: Annotated[
+        str, Option(metavar="adaptive|chi2|hsic|dcor", help="The test.")
+    ] = "adaptive",
     output: Output,
     classes: dict[str, Any],
     read: ReadOptions,

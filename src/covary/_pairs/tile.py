@@ -27,6 +27,7 @@ class Note(Enum):
     CONSTANT = "one column is constant on the rows that have both values"
     EXACT = "small expected counts: the p-value is exact"
     GUARDED = "small expected counts: the p-value is from the permutation null, not the χ² tail"
+    FROM_RANKS = "rare values or outliers: the p-value is the adaptive test's, which is larger"
 
     @property
     def code(self) -> int:

@@ -12,7 +12,12 @@ from covary._results.scan import NOT_SELECTED, ScanResult
 
 SHOWN_PAIRS = 25
 _SHOWN_COLUMNS = 10
-_METHODS = {"adaptive": "adaptive test on ranks", "chi2": "Pearson's χ²"}
+_METHODS = {
+    "adaptive": "adaptive test on ranks",
+    "chi2": "Pearson's χ²",
+    "hsic": "HSIC with Gaussian kernels",
+    "dcor": "distance correlation",
+}
 _STANDARDS = {
     "bh": "at a {} false discovery rate",
     "by": "at a {} false discovery rate",

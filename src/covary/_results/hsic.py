@@ -28,6 +28,8 @@ class HsicResult:
         What was changed in the input, or left out of it.
     """
 
+    __module__ = "covary"
+
     statistic: float
     hsic: float
     zscore: float
@@ -37,3 +39,9 @@ class HsicResult:
     bandwidths: tuple[float | None, float | None]
     null: str
     notices: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        from covary._present.hsic import describe_hsic
+        from covary._present.terminal import as_text
+
+        return as_text([*self.notices, *describe_hsic(self)])

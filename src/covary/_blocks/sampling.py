@@ -1,0 +1,39 @@
+"""The sums that cost O(n³), from a sample that is sure to hold outliers and common rows."""
+
+import numpy as np
+
+from covary._blocks.gram import Gram
+from covary._stats.grouped_sums import sample_sums
+from covary._stats.moments import Floats
+
+_FEWEST_DRAWN, _MOST_DRAWN = 600, 1800
+
+
+def sampled_sums(gram: Gram, offsets: Floats, weight: Floats) -> Floats:
+    """`offsets` U-centre the matrix, and `weight` is roughly each row's share of ΣA².
+
+    With few distinct rows, all are drawn and the sums are exact.
+    """
+    rows, counts = gram.points.distinct()
+    size = min(max(gram.points.n // 4, _FEWEST_DRAWN), _MOST_DRAWN)
+    chances = _chances(weight[rows] * counts, size)
+    # Even steps from the centre outwards vary far less than independent draws.
+    drawn = (np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0) > 0) | (chances == 1)
+    rows, counts, chances = rows[drawn], counts[drawn], chances[drawn]
+    centred = gram.tile(rows, rows)
+    centred -= offsets[rows, None]
+    centred -= offsets[rows]
+    np.fill_diagonal(centred, centred.diagonal() * ((counts > 1) & (chances == 1)))
+    return sample_sums(centred, counts, chances)
+
+
+def _chances(weight: Floats, size: int) -> Floats:
+    """Chances that add up to about `size` and grow with the weight, but are never tiny."""
+    if len(weight) <= size:
+        return np.ones(len(weight))
+    chances = np.full(len(weight), size / len(weight) / 4)
+    for _ in range(4):  # What the certain rows cannot use goes to the others.
+        open_weight = weight[chances < 1].sum()
+        if open_weight > 0:
+            chances = np.minimum(chances + (size - chances.sum()) * weight / open_weight, 1.0)
+    return chances

@@ -1,0 +1,38 @@
+"""The printout of an HSIC test."""
+
+from covary._present.terminal import Printout, show_p
+from covary._results.hsic import HsicResult
+
+_NULLS = {
+    "moments": "four moments of the permutation distribution",
+    "normal": "the normal limit, which holds only for many weakly related columns",
+    "permutation": "permutations",
+    "exact": "the exact permutation distribution",
+    "bound": "a bound from four moments, so it errs on the large side",
+}
+
+
+def describe_hsic(result: HsicResult, alpha: float = 0.05) -> Printout:
+    return [
+        verdict(result.pvalue, alpha),
+        f"hCorr² = {result.statistic:.3g}, z = {result.zscore:.2f}, HSIC = {result.hsic:.3g}; "
+        f"{result.n:,} rows",
+        "",
+        describe_kernels(result.kernels, result.bandwidths),
+        f"The p-value is from {_NULLS[result.null]}.",
+    ]
+
+
+def verdict(pvalue: float, alpha: float) -> str:
+    finding = "x and y are dependent" if pvalue <= alpha else "No dependence of x and y shown"
+    return f"{finding} at the {100 * alpha:g}% level (p-value {show_p(pvalue)})"
+
+
+def describe_kernels(
+    kernels: tuple[str, str], bandwidths: tuple[float | None, float | None]
+) -> str:
+    x, y = (
+        kernel if bandwidth is None else f"{kernel} (bandwidth {bandwidth:.3g})"
+        for kernel, bandwidth in zip(kernels, bandwidths, strict=True)
+    )
+    return f"Kernels: {x} for x, {y} for y."
