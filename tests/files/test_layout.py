@@ -127,6 +127,11 @@ def test_a_broken_row_is_refused_with_its_line(read, row, cause, rows_before, ro
         read(text)
 
 
+def test_a_blank_line_does_not_hide_a_short_row(read):
+    with pytest.raises(InputError, match="line 5 is too short"):
+        read("a,b\n1,2\n\n3,4\n5\n6,7\n8,9\n")
+
+
 def test_two_open_quotes_do_not_join_rows(read):
     with pytest.raises(InputError, match="line 2 opens a quote"):
         read('n,city\n1,"Bern\n2,"Oslo"\n3,"Rome\n4,"Riga"\n', separator=",")

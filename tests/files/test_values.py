@@ -15,6 +15,7 @@ MANY = [str(number) for number in range(1, 301)]
     [
         (["1", "-2", "+3", "0"], [1, -2, 3, 0]),
         (["1.5", ".5", "5.", "1e-3", "-inf"], [1.5, 0.5, 5, 0.001, -inf]),
+        (["1e5", "2", "inf"], [100_000, 2, inf]),
         (["1,5", "-2,25", "3", "1,2E-03"], [1.5, -2.25, 3, 0.0012]),
         (["1,234.5", "12", "1,200"], [1234.5, 12, 1200]),
         (["1.234,5", "12", "1.200"], [1234.5, 12, 1200]),
@@ -78,6 +79,11 @@ def test_an_ambiguous_mark_is_refused_until_settled(read_column, mark, before):
 
 def test_readings_that_differ_only_by_units_go_on(read_column):
     assert read_column(["1.200", "3.400", "0"]) == ([1.2, 3.4, 0], "")
+
+
+def test_a_late_cell_without_the_mark_makes_the_readings_differ(read_column):
+    with pytest.raises(InputError, match="--decimal"):
+        read_column(["1.200", "3.400"] * 200 + ["950"])
 
 
 def test_other_columns_settle_the_mark(read):

@@ -23,6 +23,8 @@ from covary._files.wording import counted
 
 CELLS_PER_BATCH = 500_000
 
+_BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
+
 
 def read_delimited(data: bytes, options: ReadOptions) -> RawTable:
     text, notices = to_utf8(data, options)
@@ -71,7 +73,10 @@ def _adds_up(frame: pl.DataFrame, block: Block) -> bool:
         counts = frame.select(pl.all().str.count_matches(block.separator, literal=True).sum())
         inside_cells = sum(counts.row(0))
     between_cells = block.count(block.separator) - inside_cells
-    return between_cells == frame.height * (block.width - 1)
+    lacking = frame.height * (block.width - 1) - between_cells
+    if lacking and frame.height == block.line_count:
+        lacking -= (block.width - 1) * len(_BLANK_LINE.findall(text, start, end))
+    return not lacking
 
 
 def _is_well_quoted(block: Block) -> bool:

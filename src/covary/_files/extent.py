@@ -166,7 +166,7 @@ def _data_end(
     """Where the data stop, before any totals, notes and blank lines."""
     starts: list[int] = []
     tail: list[Row] = []
-    for begin, line in _lines_from_end(text, start):
+    for begin, line in _lines_from_end(text, start, separator):
         row = next(lenient_rows([line], separator), (0, [line]))[1]
         if tail or not is_blank(row):
             starts.append(begin)
@@ -180,8 +180,9 @@ def _data_end(
     return _before_blank_lines(text, start, cut), notices
 
 
-def _lines_from_end(text: bytes, start: int) -> Iterator[tuple[int, str]]:
-    end = len(text)
+def _lines_from_end(text: bytes, start: int, separator: str) -> Iterator[tuple[int, str]]:
+    """Each line with its position, from the last that holds anything."""
+    end = _stripped_end(text, start, len(text), f"{separator}\r\n ")
     while end > start:
         begin = max(start, text.rfind(b"\n", start, end - 1) + 1)
         yield begin, text[begin:end].decode(errors="replace")
@@ -190,10 +191,16 @@ def _lines_from_end(text: bytes, start: int) -> Iterator[tuple[int, str]]:
 
 def _before_blank_lines(text: bytes, start: int, end: int) -> int:
     """Rows of bare separators stay, to be counted with the other empty rows."""
-    last = end
-    while last > start and text[last - 1] in b"\r\n ":
-        last -= 1
-    return text.find(b"\n", last, end) + 1 or end
+    return text.find(b"\n", _stripped_end(text, start, end, "\r\n "), end) + 1 or end
+
+
+def _stripped_end(text: bytes, start: int, end: int, characters: str) -> int:
+    """Where `rstrip` would cut, without copying the whole text."""
+    for stop in range(end, start, -MEGABYTE):
+        begin = max(start, stop - MEGABYTE)
+        if kept := text[begin:stop].rstrip(characters.encode()):
+            return begin + len(kept)
+    return start
 
 
 def _separator_notices(separator: str, width: int, options: ReadOptions) -> list[str]:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # "1, 2, 3, 4+" is a scale whose last step is a word, not numbers with a stray.
 MOST_STEPS_OF_A_SCALE = 10
 MOST_DIGITS_OF_AN_INTEGER = 18
+LONGEST_NUMBER = 400
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -66,12 +67,16 @@ class NumberReading(Reading):
     plain: bool = True
     units: tuple[str, ...] = ()
     zero_padded: bool = False
+    # Every value so far is like 1.200, and one without a point would make the column ambiguous.
+    needs_point: bool = False
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
         if not self.plain:
             cells = self._undressed(cells)
         elif self.decimal == ",":
             cells = cells.str.replace_many({",": ".", ".": ","})
+        if self.needs_point:
+            cells = pl.when(cells.str.contains(".", literal=True) | (cells == "0")).then(cells)
         if not self.whole:
             return cells.cast(pl.Float64, strict=False).fill_nan(None)
         integers = cells.cast(pl.Int64, strict=False)
@@ -142,7 +147,7 @@ def decide_numbers(
     grouped = any(_OTHER_MARK[decimal] in spelling.bare for spelling in fitting)
     whole = all(_is_integer(spelling.bare, decimal) for spelling in fitting)
     plain = not grouped and all(spelling.plain for spelling in fitting)
-    unmarked = whole and not any(mark in s.bare for s in fitting for mark in ".,")
+    unmarked = not any(mark in s.bare for s in fitting for mark in ".,")
     settled = bool(proofs) or (not unmarked and convention.settle() == decimal)
     in_doubt = not (proofs or unmarked or convention.chosen) and _marks_matter(spellings)
     return NumberReading(
@@ -151,12 +156,15 @@ def decide_numbers(
         plain=plain,
         units=units,
         zero_padded=declared,
-        firm="%" not in units and (settled or (unmarked and plain)),
+        needs_point=plain and not (settled or unmarked),
+        firm="%" not in units and (settled or (plain and (whole or not unmarked))),
         notes=_notes(decimal, grouped, units, in_doubt),
     )
 
 
 def _spelling(text: str) -> _Spelling | None:
+    if len(text) > LONGEST_NUMBER:
+        return None
     if match := _SURELY_PLAIN.fullmatch(text):
         return _Spelling("." if match[1] else ".,", text, "", True)
     if not _ANY_DIGIT.search(text):

@@ -23,6 +23,7 @@ _MISSING_AMONG_VALUES = frozenset(
 STRAY_SHARE = 0.05
 FEWEST_STRAYS_ALLOWED = 2
 MOST_STRAYS_ALLOWED = 1000
+MOST_OPENING_WORDS = 30
 
 
 def means_missing(text: str) -> bool:
@@ -39,7 +40,8 @@ def recognise(
 ) -> tuple[dict[str, Fact], int]:
     """What `fact_of` makes of each text, and the number of stray words, missing ones aside.
 
-    Nothing is recognised once there are more strays than allowed, so prose costs little.
+    Nothing is recognised once there are more strays than allowed, or many before the first value,
+    so a column of words costs little.
     """
     facts, strays = {}, 0
     for text in texts:
@@ -47,6 +49,8 @@ def recognise(
             facts[text] = fact
         elif not means_missing(text):
             strays += 1
-            if strays > allowed:
+            if strays > allowed or (
+                not facts and strays > MOST_OPENING_WORDS and allowed < len(texts)
+            ):
                 return {}, strays
     return facts, strays
