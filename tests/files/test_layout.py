@@ -68,6 +68,7 @@ def test_same_table(read, text, notice):
         (",a\n0,5\n1,3\n", ["column_1", "a"], 2),
         ("a,,a\n1,2,3\n4,5,6\n", ["a", "column_2", "a_2"], 2),
         ("a\tb\ngene1\t1\t2\ngene2\t3\t4\n", ["column_1", "a", "b"], 2),
+        ("x^2,y\n1,2\n4,5\n", ["x^2", "y"], 2),
         ("*,^a$,=1+1\n1,2,x\n4,5,y\n", ["*", "^a$", "=1+1"], 2),
         ("Gewicht, kg;Preis, EUR\n" + "1,5;2,5\n" * 20, ["Gewicht, kg", "Preis, EUR"], 20),
         ("Title\nkind,n\nx,1\ny,\nz,\nx,\ny,\n", ["kind", "n"], 5),

@@ -4,9 +4,11 @@ Polars reads a regular file fast, but pads short rows and knows no line numbers.
 only if the separators add up; Python's strict reader takes every other file.
 """
 
+import io
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import IO
 
 import polars as pl
 
@@ -19,6 +21,7 @@ from covary._files.layout import (
 )
 from covary._files.options import ReadOptions
 from covary._files.records import long_fields, strict_rows
+from covary._files.source import Content, MappedFile
 from covary._files.wording import counted
 
 CELLS_PER_BATCH = 500_000
@@ -26,7 +29,7 @@ CELLS_PER_BATCH = 500_000
 _BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> RawTable:
+def read_delimited(data: Content, options: ReadOptions) -> RawTable:
     text, notices = to_utf8(data, options)
     if re.search(rb"\r[^\n]", text[:HEAD_BYTES]):  # Old Macs; Python's csv module on Windows.
         text = re.sub(rb"\r\r\n|\r\n?", b"\n", text)
@@ -49,24 +52,31 @@ def _read_regular(block: Block) -> pl.DataFrame | None:
     if block.spaced or block.start >= block.end:
         return None
     try:
-        frame = pl.read_csv(
-            block.text[: block.end],
-            has_header=False,
-            skip_lines=block.first_line - 1,
-            separator=block.separator,
-            schema=_schema(block.width),
-        )
-    except pl.exceptions.PolarsError:
+        with _opened(block) as source:
+            frame = pl.read_csv(
+                source,
+                has_header=False,
+                skip_lines=block.first_line - 1,
+                separator=block.separator,
+                schema=_schema(block.width),
+            )
+    except (pl.exceptions.PolarsError, OSError):  # It takes a header such as "x^2" for zlib data.
         return None
     return frame if _adds_up(frame, block) else None
 
 
+def _opened(block: Block) -> IO[bytes]:
+    if isinstance(block.text, MappedFile) and block.end == len(block.text):
+        return block.text.path.open("rb")
+    return io.BytesIO(block.text[: block.end])
+
+
 def _adds_up(frame: pl.DataFrame, block: Block) -> bool:
     text, start, end = block.text, block.start, block.end
-    if block.has_quotes and frame.height != block.line_count and not _is_well_quoted(block):
+    if frame.height != block.line_count and not (block.has_quotes and _is_well_quoted(block)):
         return False
     last = frame.to_series(-1)
-    if not last.has_nulls() and not text.endswith(block.separator.encode(), start, end):
+    if not last.has_nulls() and not block.ends_with(block.separator):
         return True  # Every row reached its last field.
     inside_cells = 0
     if block.has_quotes:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from covary._errors import InputError
 from covary._files.limits import SEPARATORS
 from covary._files.options import ReadOptions
+from covary._files.source import Content
 
 ENCODING_SAMPLE = 65_536
 SEPARATOR_LINES = 30
@@ -14,12 +15,12 @@ SEPARATOR_LINES = 30
 SEPARATOR_LINE_LENGTH = 400
 
 
-def to_utf8(data: bytes, options: ReadOptions) -> tuple[bytes, list[str]]:
+def to_utf8(data: Content, options: ReadOptions) -> tuple[Content, list[str]]:
     """The text as UTF-8 without a byte-order mark, and the notice of another encoding."""
     encoding = options.encoding or _detect_encoding(data)
     if codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig"):
-        return data.removeprefix(codecs.BOM_UTF8), []
-    text = decode(data, encoding).removeprefix("\ufeff").encode(errors="replace")
+        return data[3:] if data[:3] == codecs.BOM_UTF8 else data, []
+    text = decode(data[:], encoding).removeprefix("\ufeff").encode(errors="replace")
     return text, [] if options.encoding else [
         f"Read the text as {encoding} (--encoding overrides)."
     ]
@@ -56,7 +57,7 @@ def detect_separator(lines: Sequence[str]) -> str:
     return dialect.delimiter or ","
 
 
-def _detect_encoding(data: bytes) -> str:
+def _detect_encoding(data: Content) -> str:
     import chardet
 
     # Plain ASCII says nothing about the encoding, so the sample starts where that ends.

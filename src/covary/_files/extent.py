@@ -1,6 +1,5 @@
 """The separator, the header and the extent of the data in a text, decided from its two ends."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from covary._files.layout import (
 from covary._files.limits import MEGABYTE, SEPARATORS, check_width
 from covary._files.options import SEPARATOR_NAMES, ReadOptions
 from covary._files.records import lenient_rows, strict_rows
+from covary._files.source import Content
 
 HEAD_BYTES = MEGABYTE
 FEWEST_HEAD_LINES = 6
@@ -38,7 +38,7 @@ _OTHER_LANGUAGES = {
 class Block:
     """The data rows of a file: `text[start:end]`, which begins on line `first_line`."""
 
-    text: bytes
+    text: Content
     start: int
     end: int
     first_line: int
@@ -55,11 +55,14 @@ class Block:
 
     @cached_property
     def line_count(self) -> int:
-        return self.count("\n") + (not self.text.endswith(b"\n", self.start, self.end))
+        return self.count("\n") + (not self.ends_with("\n"))
+
+    def ends_with(self, character: str) -> bool:
+        return self.end > self.start and self.text[self.end - 1] == ord(character)
 
     def count(self, character: str) -> int:
         if self.end - self.start < LARGE_TEXT:
-            return self.text.count(ord(character), self.start, self.end)
+            return self.text[self.start : self.end].count(ord(character))
         import numpy as np  # Several times as fast, on a text long enough to repay the import.
 
         codes = np.frombuffer(self.text, np.uint8)[self.start : self.end]
@@ -77,7 +80,7 @@ class _Head:
     declared_separator: str | None
 
 
-def locate_table(text: bytes, options: ReadOptions) -> tuple[Row | None, Block, list[str]]:
+def locate_table(text: Content, options: ReadOptions) -> tuple[Row | None, Block, list[str]]:
     """The header, the data rows and the notices."""
     head = _head(text, options)
     given = options.separator or head.declared_separator
@@ -101,27 +104,26 @@ def locate_table(text: bytes, options: ReadOptions) -> tuple[Row | None, Block, 
     return header, block, _separator_notices(separator, width, options) + notices
 
 
-def _head(text: bytes, options: ReadOptions) -> _Head:
-    if not text or text.isspace():
+def _head(text: Content, options: ReadOptions) -> _Head:
+    if not re.search(rb"\S", text):
         raise InputError("it is empty.")
-    stream = io.BytesIO(text)
-    declared = declared_separator(stream.readline(100).decode(errors="replace"))
-    stream.seek(0)
-    first_line = 1 + sum(1 for _ in islice(stream, options.skip_rows or bool(declared)))
-    start = stream.tell()
-    lines = list(_head_lines(stream, first_line))
+    declared = declared_separator(text[:100].partition(b"\n")[0].decode(errors="replace"))
+    raw_lines = (match[0] for match in re.finditer(rb"[^\n]+\n?|\n", text))
+    skipped = [len(line) for line in islice(raw_lines, options.skip_rows or bool(declared))]
+    lines = list(_head_lines(raw_lines, len(skipped) + 1))
     for pattern, language in _OTHER_LANGUAGES.items():
         if re.match(pattern, "".join(lines[:3])):
             raise InputError(f"it is {language}, not a table. Save it as CSV, Parquet or Excel.")
-    return _Head(lines, start, first_line, declared)
+    return _Head(lines, sum(skipped), len(skipped) + 1, declared)
 
 
-def _head_lines(stream: io.BytesIO, first_line: int) -> Iterator[str]:
-    start, filled = stream.tell(), 0
-    for number, line in enumerate(stream, first_line):
+def _head_lines(raw_lines: Iterator[bytes], first_line: int) -> Iterator[str]:
+    size = filled = 0
+    for number, line in enumerate(raw_lines, first_line):
         yield decode(line, first_line=number)
+        size += len(line)
         filled += not line.isspace()
-        if filled >= (FEWEST_HEAD_LINES if stream.tell() - start > HEAD_BYTES else HEAD_ROWS):
+        if filled >= (FEWEST_HEAD_LINES if size > HEAD_BYTES else HEAD_ROWS):
             return
 
 
@@ -161,7 +163,7 @@ def _have_row_names(body: Sequence[Row], separator: str) -> bool:
 
 
 def _data_end(
-    text: bytes, start: int, separator: str, options: ReadOptions
+    text: Content, start: int, separator: str, options: ReadOptions
 ) -> tuple[int, list[str]]:
     """Where the data stop, before any totals, notes and blank lines."""
     starts: list[int] = []
@@ -175,12 +177,12 @@ def _data_end(
             break
     count, notices = decide_footer(tail[::-1], options)
     cut = starts[:count][-1] if count and starts else len(text)
-    if options.skip_footer is None and text.count(b'"', cut) % 2:
+    if options.skip_footer is None and text[cut:].count(b'"') % 2:
         cut, notices = len(text), []  # What looked like a note is the end of a quoted cell.
     return _before_blank_lines(text, start, cut), notices
 
 
-def _lines_from_end(text: bytes, start: int, separator: str) -> Iterator[tuple[int, str]]:
+def _lines_from_end(text: Content, start: int, separator: str) -> Iterator[tuple[int, str]]:
     """Each line with its position, from the last that holds anything."""
     end = _stripped_end(text, start, len(text), f"{separator}\r\n ")
     while end > start:
@@ -189,12 +191,12 @@ def _lines_from_end(text: bytes, start: int, separator: str) -> Iterator[tuple[i
         end = begin
 
 
-def _before_blank_lines(text: bytes, start: int, end: int) -> int:
+def _before_blank_lines(text: Content, start: int, end: int) -> int:
     """Rows of bare separators stay, to be counted with the other empty rows."""
     return text.find(b"\n", _stripped_end(text, start, end, "\r\n "), end) + 1 or end
 
 
-def _stripped_end(text: bytes, start: int, end: int, characters: str) -> int:
+def _stripped_end(text: Content, start: int, end: int, characters: str) -> int:
     """Where `rstrip` would cut, without copying the whole text."""
     for stop in range(end, start, -MEGABYTE):
         begin = max(start, stop - MEGABYTE)

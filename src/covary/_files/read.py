@@ -62,12 +62,12 @@ def _read_cells(path: Path | None, options: ReadOptions) -> RawTable:
     if format == "workbook":
         from covary._files.workbook import read_workbook
 
-        return read_workbook(data, options)
+        return read_workbook(data[:], options)
     if options.sheet is not None:
         raise InputError("it is not a workbook, so --sheet does not apply.")
     if format == "text":
         return read_delimited(data, options)
-    return read_columnar(data, format, options)
+    return read_columnar(data[:], format, options)
 
 
 @contextmanager

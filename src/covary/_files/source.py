@@ -1,11 +1,13 @@
-"""From a path, a glob or standard input to uncompressed bytes of a known format."""
+"""From a path, a glob or standard input to uncompressed content of a known format."""
 
 import glob
 import io
+import mmap
 import os
 import re
 import sys
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
@@ -40,6 +42,15 @@ _DECOMPRESSORS = {
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
+class MappedFile(mmap.mmap):
+    """A plain text file left on disk, since copying it would cost as much as parsing it."""
+
+    path: Path
+
+
+Content = bytes | MappedFile
+
+
 def find_paths(source: str) -> tuple[Path, ...]:
     """The file of that name or, failing that, the files that match it, part2 before part10."""
     if re.match(r"[a-z][a-z0-9]+://", source):
@@ -60,20 +71,35 @@ def find_paths(source: str) -> tuple[Path, ...]:
     return tuple(files)
 
 
-def load_bytes(path: Path | None, options: ReadOptions) -> tuple[Format, bytes]:
+def load_bytes(path: Path | None, options: ReadOptions) -> tuple[Format, Content]:
     """The content of a file, or of standard input. The bytes tell the format, not the name."""
     with ExitStack() as stack:
         try:
             stream = _standard_input() if path is None else stack.enter_context(path.open("rb"))
         except OSError as error:
             raise InputError(f"it cannot be opened: {error.strerror}.") from error
-        blocks = _blocks(_unpacked(stream, stack))
+        unpacked = _unpacked(stream, stack)
+        blocks = _blocks(unpacked)
         first = next(blocks, b"")
         format = _format(first)
         blocks = chain([first], blocks)
+        if format == "text":
+            blocks = within_limits(blocks, options)
+            if path and unpacked is stream and (mapped := _mapped(stream, path)):
+                deque(blocks, maxlen=0)
+                return format, mapped
         content = io.BytesIO()
-        content.writelines(within_limits(blocks, options) if format == "text" else blocks)
+        content.writelines(blocks)
     return format, content.getvalue()
+
+
+def _mapped(stream: IO[bytes], path: Path) -> MappedFile | None:
+    try:
+        mapped = MappedFile(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    except (OSError, ValueError):  # A pipe, or an empty file.
+        return None
+    mapped.path = path
+    return mapped
 
 
 def _format(start: bytes) -> Format:
