@@ -1,10 +1,8 @@
 """`covary.scan`: every pair of columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
-
-import numpy as np
 
 from covary._api.checks import check_alpha, check_independent_rows, check_whole
 from covary._api.methods import choose_method
@@ -12,8 +10,9 @@ from covary._errors import InputError, check_choice
 from covary._files.options import ReadOptions
 from covary._pairs.correlation import correlations
 from covary._pairs.ranking import rank_all, rank_top
-from covary._pairs.tile import FEWEST_TESTED_ROWS, Findings, PairTest, Tile, all_tiles, target_tiles
-from covary._present.progress import Progress, progress_bar
+from covary._pairs.run import Run
+from covary._pairs.tile import FEWEST_TESTED_ROWS
+from covary._present.progress import progress_bar
 from covary._results.scan import ScanResult, columns_frame, pairs_frame
 from covary._stats.corrections import Correction
 from covary._table.classes import Binning
@@ -21,7 +20,7 @@ from covary._table.encode import encode_source
 from covary._table.profile import Profile, profile_source
 from covary._table.selection import Names, Selection
 from covary._table.source import open_source
-from covary._threads import thread_count, thread_map
+from covary._threads import thread_count
 
 # About 3 GB as a frame.
 MOST_PAIRS_KEPT = 25_000_000
@@ -110,18 +109,17 @@ def scan(
     pairs = _count_pairs(len(names), target, top)
     table = encode_source(source, usable, threads)
 
-    test = chosen.test(source, table)
-    if target is None:
-        tiles = all_tiles(len(names), test.tile_side)
-    else:
-        tiles = target_tiles(len(names), names.index(target), test.tile_side)
+    run = Run(chosen.test(source, table), threads)
     with progress_bar("Testing pairs", pairs, progress) as advance:
-        found = _run(test, tiles, threads, advance)
+        found = run.every_pair(
+            table, None if target is None else names.index(target), alpha, advance
+        )
         if top is None:
             ranking = rank_all(found, correction, alpha)
         else:
             ranking = rank_top(found, correction, alpha, top, pairs)
     findings = ranking.findings
+    run.finish_shapes(findings, ranking.significant)
     findings["correlation"] = correlations(source, usable, findings["x"], findings["y"], threads)
 
     return ScanResult(
@@ -167,14 +165,3 @@ def _count_pairs(columns: int, target: str | None, top: int | None) -> int:
             f"{MOST_PAIRS_KEPT:,}. Keep the strongest with top=10000 (--top), or name a target."
         )
     return pairs
-
-
-def _run(
-    test: PairTest, tiles: Iterator[Tile], threads: int, advance: Progress
-) -> Iterator[Findings]:
-    def work(tile: Tile) -> Findings:
-        return {"x": tile.x.astype(np.int32), "y": tile.y.astype(np.int32)} | test(tile)
-
-    for findings in thread_map(work, tiles, threads):
-        advance(len(findings["x"]))
-        yield findings

@@ -37,7 +37,7 @@ _VARIETY = np.array([0.0, 0.65, 1.0])
 @dataclass(frozen=True)
 class AdaptiveTest:
     table: CodedTable
-    alpha: float  # a pair with a larger p-value cannot be significant, so it needs no shape
+    alpha: float
     gaps_count: bool = False
 
     @property
@@ -51,7 +51,7 @@ class AdaptiveTest:
             "n": counted.n,
             "pvalue": pvalue,
             "strength": np.where(counted.testable, strengths(counted), np.nan),
-            "shape": self._shapes(tile, counted, pvalue <= self.alpha),
+            "shape": self._shapes(tile, counted, pvalue <= min(self.alpha, tile.shapes_up_to)),
             "note": counted.notes,
         }
 

@@ -12,30 +12,26 @@ from covary._table.source import Source
 from covary._table.tally import Counts
 from covary._threads import thread_map
 
-_BAND = 512  # columns whose products with all others are held at once
-_SLAB = 1 << 20  # values standardised at once
+_BAND = 128  # columns whose products with all others are held at once
+_SLAB = 1 << 19  # values standardised at once
 
 
 def correlations(
     source: Source, profiles: Sequence[Profile], x: Counts, y: Counts, threads: int
 ) -> Floats:
     """NaN where either column is not a number, or holds an infinity."""
-    usable = np.array([_is_finite_number(profile) for profile in profiles])
-    band = np.where(usable[x] & usable[y], x // _BAND, -1)
+    scales = np.array([_centre_and_scale(profile) for profile in profiles])
+    usable = np.isfinite(scales[:, 0])
+    band = np.where(usable[x] & usable[y], x // _BAND + 1, 0).astype(np.uint16)
     result = np.full(len(x), np.nan)
-    for number in range(len(profiles) // _BAND + 1):
-        if len(pairs := np.flatnonzero(band == number)):
-            result[pairs] = _band(source, profiles, x[pairs], y[pairs], threads)
+    for pairs in np.split(band.argsort(kind="stable"), np.bincount(band).cumsum())[1:]:
+        if len(pairs):
+            result[pairs] = _band(source, profiles, scales, x[pairs], y[pairs], threads)
     return result
 
 
-def _is_finite_number(profile: Profile) -> bool:
-    numeric = profile.type in ("numeric", "boolean")
-    return numeric and bool(np.isfinite(profile.lows[0]) and np.isfinite(profile.highs[-1]))
-
-
 def _band(
-    source: Source, profiles: Sequence[Profile], x: Counts, y: Counts, threads: int
+    source: Source, profiles: Sequence[Profile], scales: Floats, x: Counts, y: Counts, threads: int
 ) -> Floats:
     role = np.zeros(len(profiles), np.intp)
     role[y], role[x] = 1, 2
@@ -45,7 +41,7 @@ def _band(
     place[order] = np.arange(len(order))
     used, lead = [profiles[position] for position in order], int(np.sum(role == 2))
     x, y = place[x], place[y]
-    scales = np.array([_centre_and_scale(profile) for profile in used])
+    scales = scales[order]
     gappy = any(profile.missing for profile in used)
 
     def slab_sums(slab: tuple[list[Column], slice]) -> Floats:
@@ -68,15 +64,21 @@ def _band(
 
 def _centre_and_scale(profile: Profile) -> tuple[float, float]:
     """Near the median, so that an offset cancels exactly; and no square overflows."""
+    if profile.type not in ("numeric", "boolean"):
+        return np.nan, np.nan
     middle = profile.counts.cumsum().searchsorted(profile.counts.sum() / 2)
-    width = profile.highs[-1] / 2 - profile.lows[0] / 2
+    width = float(profile.highs[-1]) / 2 - float(profile.lows[0]) / 2
+    if not np.isfinite(width):
+        return np.nan, np.nan
     return profile.lows[middle] / 2 + profile.highs[middle] / 2, 1 / max(width, 1e-300)
 
 
 def _plain_sums(block: Floats, lead: int, x: Counts, y: Counts) -> Floats:
     totals, squares = block.sum(axis=1), np.einsum("ij,ij->i", block, block)
-    n, products = np.full(len(x), block.shape[1]), (block[:lead] @ block.T)[x, y]
-    return np.stack([n, totals[x], totals[y], squares[x], squares[y], products])
+    # A matrix times its own transpose takes half the work.
+    products = (block if 2 * lead > len(block) else block[:lead]) @ block.T
+    n = np.full(len(x), block.shape[1])
+    return np.stack([n, totals[x], totals[y], squares[x], squares[y], products[x, y]])
 
 
 def _gappy_sums(block: Floats, lead: int, x: Counts, y: Counts) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covary._pairs.counting import Tables, count
-from covary._pairs.features import BANDS, INVERSE, LEVERAGE, SLOTS, Features, find_features
+from covary._pairs.features import BANDS, SLOTS, Features, find_features
 from covary._pairs.projection import Projection, project
 from covary._pairs.sides import Sides, find_sides
 from covary._pairs.tile import FEWEST_TESTED_ROWS, NO_NOTE, Note, Tile
@@ -90,11 +90,16 @@ class Counted:
         sides, sums = self.sides, self.features.sums
         weighted = weighted_terms(sums, np.maximum(sides.rows, FEWEST_ROWS)[:, None])
         bands_x, bands_y = self.corners.T
-        return null_from_terms(terms(sums)[:, bands_x][sides.x], weighted[:, bands_y][sides.y])
+        # Many pairs have the same two sides, and so the same null.
+        both, pair = np.unique(sides.x * len(sums) + sides.y, return_inverse=True)
+        x, y = np.divmod(both, len(sums))
+        null = null_from_terms(terms(sums)[:, bands_x].take(x, 0), weighted[:, bands_y].take(y, 0))
+        return Null(*(moment.take(pair, 0) for moment in null))
 
     def corner_pvalues(self) -> Floats:
         """Pairs x corners: exact for few rows or two classes a side, otherwise fitted."""
-        statistics = np.where(self.testable[:, None], self.projection.statistics, 0)
+        statistics = self.projection.statistics
+        statistics[~self.testable] = 0
         pvalues = self.guarded_pvalues(statistics)
         self._enumerate(np.flatnonzero(self.testable & (self.n < FEWEST_ROWS)), pvalues)
         if len(exact := np.flatnonzero(self.two_by_two)):
@@ -104,14 +109,14 @@ class Counted:
     def guarded_pvalues(self, statistics: Floats) -> Floats:
         """Where lumps could explain a small fitted p-value, it stands only as far as G agrees."""
         pvalues = moment_pvalue(statistics, self.null)
-        deep = pair, corner = np.nonzero(pvalues < ALWAYS_TRUSTED)
+        deep = pair, corner = np.divmod(np.flatnonzero(pvalues < ALWAYS_TRUSTED), len(self.corners))
         if not len(pair):
             return pvalues
         x = self.sides.x[pair], self.corners[corner, 0]
         y = self.sides.y[pair], self.corners[corner, 1]
         sums, sd = self.features.sums, self.null.sd[deep]
         lumpiness = self.null.kurtosis[deep] - limit_kurtosis(sums[x], sums[y])
-        jump = 2 * self._peak_leverage[x] * self._peak_leverage[y] / sd
+        jump = 2 * self.features.peaks[x] * self.features.peaks[y] / sd
         cautious = cautious_pvalue(pvalues[deep], statistics[deep] / sd, lumpiness, jump)
         doubted = np.unique(pair[cautious > pvalues[deep]])
         g, sides = np.ones(len(pvalues)), self.sides
@@ -120,16 +125,6 @@ class Counted:
         )
         pvalues[deep] = np.maximum(pvalues[deep], np.minimum(cautious, g[pair]))
         return pvalues
-
-    @cached_property
-    def _peak_leverage(self) -> Floats:
-        """Sides x bands: the largest kernel value between two different rows, or a little more."""
-        sides = self.sides
-        leverage = self.features.values[:, LEVERAGE:INVERSE]
-        anywhere = np.maximum.reduceat(leverage, sides.starts[:-1])
-        # Under the kernel of whole classes, a row alone in its class resembles no other.
-        shared = np.maximum.reduceat(leverage[:, 0] * (sides.margins > 1), sides.starts[:-1])
-        return np.where(self.features.spans[..., 1] == SLOTS, shared[:, None], anywhere)
 
     def _two_by_two_pvalues(self, pairs: Counts) -> Floats:
         sides = self.sides

@@ -12,6 +12,8 @@ from covary._table.tally import Counts
 
 Classes = NDArray[np.uint16]
 
+_BLOCK = 512
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -54,46 +56,30 @@ def count(table: CodedTable, x: Counts, y: Counts) -> Tables:
 
 def count_chunk(codes: Codes, sizes: Counts, x: Counts, y: Counts) -> Tables:
     room = int(np.minimum(sizes[x] * sizes[y], codes.shape[1]).sum()) + 1
-    starts, counts = np.zeros(len(x) + 1, np.int64), np.empty(room, np.int64)
-    x_class, y_class = np.empty(room, np.uint16), np.empty(room, np.uint16)
+    # After one large block, the allocator keeps a tile's memory for the next instead of paging.
+    block, starts = np.empty(2 * room, np.int64), np.zeros(len(x) + 1, np.int64)
+    counts, (x_class, y_class) = block[:room], block[room:].view(np.uint16).reshape(4, room)[:2]
     scratch = np.zeros(4 * int(sizes[x].max() * sizes[y].max()), np.uint32)
-    # The kernel reads bytes, so that one compiled version serves both widths of code.
-    raw = codes.reshape(-1).view(np.uint8)
-    wide = raw[: len(raw) // 2 * 2].view(np.uint16)
-    _count(
-        raw,
-        wide,
-        codes.itemsize == 2,
-        codes.shape[1],
-        sizes,
-        x,
-        y,
-        scratch,
-        starts,
-        x_class,
-        y_class,
-        counts,
-    )
+    cells = np.empty((4, _BLOCK + 16), np.uint32)
+    _count(codes, sizes, x, y, scratch, cells, starts, x_class, y_class, counts)
     return Tables(starts, x_class[: starts[-1]], y_class[: starts[-1]], counts[: starts[-1]])
 
 
 @kernel
 def _count(
-    narrow: NDArray[np.uint8],
-    wide: Classes,
-    is_wide: bool,
-    rows: int,
+    codes: Codes,
     sizes: Counts,
     x: Counts,
     y: Counts,
     scratch: NDArray[np.uint32],
+    cells: NDArray[np.uint32],
     starts: Counts,
     x_class: Classes,
     y_class: Classes,
     counts: Counts,
 ) -> None:
-    u = unsigned
-    first, filled = 0, u(0)
+    u, one = unsigned, np.uint32(1)
+    first, filled, rows = 0, u(0), u(codes.shape[1])
     while first < len(x):
         # Four tables fill in one pass over x. A shorter run counts its last pair again, in vain.
         last, widest = first, sizes[y[first]]
@@ -101,37 +87,34 @@ def _count(
             last += 1
             widest = max(widest, sizes[y[last]])
         width, area = u(widest), u(widest * sizes[x[first]])
-        own, y0, y1 = u(rows * x[first]), u(rows * y[first]), u(rows * y[min(first + 1, last)])
-        y2, y3 = u(rows * y[min(first + 2, last)]), u(rows * y[last])
-        for i in range(u(rows)):
-            if is_wide:
-                a, b0, b1 = wide[own + i], wide[y0 + i], wide[y1 + i]
-                b2, b3 = wide[y2 + i], wide[y3 + i]
-            else:
-                a, b0, b1 = narrow[own + i], narrow[y0 + i], narrow[y1 + i]
-                b2, b3 = narrow[y2 + i], narrow[y3 + i]
-            line = u(a) * width
-            scratch[line + u(b0)] += np.uint32(1)
-            scratch[line + u(b1) + area] += np.uint32(1)
-            scratch[line + u(b2) + area + area] += np.uint32(1)
-            scratch[line + u(b3) + area + area + area] += np.uint32(1)
+        own = codes[x[first]]
+        for start in range(0, codes.shape[1], _BLOCK):
+            # Finding the cells first vectorises, and leaves the second loop only its increments.
+            at, size = u(start), u(min(_BLOCK, codes.shape[1] - start))
+            for slot in range(4):
+                other, base = codes[y[min(first + slot, last)]], np.uint32(u(slot) * area)
+                for i in range(size):
+                    line = np.uint32(np.uint32(own[at + i]) * np.uint32(width))
+                    cells[slot, i] = base + line + other[at + i]
+            for i in range(size):
+                scratch[cells[0, i]] += one
+                scratch[cells[1, i]] += one
+                scratch[cells[2, i]] += one
+                scratch[cells[3, i]] += one
         # Collect and clear the cells, by way of the rows if those are fewer.
-        by_rows = u(rows) < area
         for slot in range(4):
-            pair = min(first + slot, last)
-            other, base, keep = u(rows * y[pair]), u(slot) * area, first + slot <= last
-            c, d = u(0), u(0)
-            for i in range(u(rows) if by_rows else area):
-                if by_rows:
-                    c = u(wide[own + i] if is_wide else narrow[own + i])
-                    d = u(wide[other + i] if is_wide else narrow[other + i])
-                cell = base + c * width + d
-                found = scratch[cell]
-                scratch[cell] = 0
-                x_class[filled], y_class[filled], counts[filled] = c, d, found
+            pair, keep = min(first + slot, last), first + slot <= last
+            other = codes[y[pair]]
+            for i in range(rows if rows < area else u(0)):
+                cell = u(slot) * area + u(own[i]) * width + u(other[i])
+                found, scratch[cell] = scratch[cell], 0
+                x_class[filled], y_class[filled], counts[filled] = own[i], other[i], found
                 filled += u((found > 0) & keep)
-                d += u(1)
-                if not by_rows and d == width:
-                    c, d = c + u(1), u(0)
+            for c in range(u(0) if rows < area else u(sizes[x[first]])):
+                for d in range(width):
+                    cell = u(slot) * area + c * width + d
+                    found, scratch[cell] = scratch[cell], 0
+                    x_class[filled], y_class[filled], counts[filled] = c, d, found
+                    filled += u((found > 0) & keep)
             starts[pair + 1] = filled
         first = last + 1

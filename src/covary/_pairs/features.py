@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covary._compiled import kernel
+from covary._pairs.lanes import LANES, aligned_zeros
 from covary._pairs.sides import Sides
 from covary._stats.moments import SUMS, Floats
 from covary._table.tally import Counts
@@ -19,8 +20,9 @@ ORDERS = 8
 SLOTS = ORDERS + 1
 BANDS = {"all": (0, SLOTS), "1": (0, 1), "only 2": (1, 2), "2": (0, 2), "4": (0, 4), "8": (0, 8)}
 BAND_COUNT = len(BANDS)
-# For each class: the polynomials, each band's leverage (the diagonal of FFᵀ), and 1/count.
-LEVERAGE, INVERSE, WIDTH = ORDERS, ORDERS + BAND_COUNT, 16
+# For each class: the polynomials, each band's leverage (the diagonal of FFᵀ), 1/count, and
+# whether it has any rows. They fill two vectors exactly.
+LEVERAGE, INVERSE, IN_USE, WIDTH = ORDERS, ORDERS + BAND_COUNT, ORDERS + BAND_COUNT + 1, 2 * LANES
 
 _SPANS = np.array(list(BANDS.values()))
 # A kernel that U-centring wipes out, such as a flag set in one row, leaves only rounding.
@@ -34,14 +36,19 @@ class Features:
     spans: Counts  # sides x bands x 2
     dims: Floats  # sides x bands
     sums: Floats  # sides x bands x SUMS
+    fourths: Floats  # sides x ORDERS: each polynomial's sum of fourth powers
+    peaks: Floats  # sides x bands: the largest kernel value of two different rows, or a little more
 
 
 def find_features(sides: Sides) -> Features:
-    values = np.zeros((len(sides.margins), WIDTH))
+    values = aligned_zeros(len(sides.margins), WIDTH)
+    values[:, IN_USE] = sides.margins > 0
+    values[:, INVERSE] = values[:, IN_USE] / np.maximum(sides.margins, 1)
     orders = np.where(sides.ordered, np.clip(sides.classes - 1, 0, ORDERS), 0)
     longest = int(np.diff(sides.starts).max())
     work = np.empty((SLOTS + 1, longest))
-    _fill_polynomials(sides.starts, sides.margins, sides.gap_class, orders, work, values)
+    fourths = np.zeros((len(orders), ORDERS))
+    _fill_polynomials(sides.starts, sides.margins, sides.gap_class, orders, work, values, fourths)
 
     # A band that holds none of a side's features, or every one, is its whole set of classes.
     held = np.minimum(_SPANS[:, 1], orders[:, None]) - _SPANS[:, 0]
@@ -49,9 +56,10 @@ def find_features(sides: Sides) -> Features:
     spans = np.where(whole[..., None], _SPANS[0], _SPANS)
     dims = np.where(whole, sides.classes[:, None] - 1.0, held)
     sums = np.zeros((len(orders), BAND_COUNT, len(SUMS)))
-    _fill_sums(sides.starts, sides.margins, spans, work, np.empty((longest, longest)), values, sums)
+    peaks, projector = np.zeros(dims.shape), np.empty((longest, longest))
+    _fill_sums(sides.starts, sides.margins, spans, work, projector, values, sums, peaks)
     sums[sums[..., 0] < _ROUNDING] = 0
-    return Features(values, orders, spans, dims, sums)
+    return Features(values, orders, spans, dims, sums, fourths, peaks)
 
 
 @kernel
@@ -62,6 +70,7 @@ def _fill_polynomials(
     orders: Counts,
     basis: Floats,
     values: Floats,
+    fourths: Floats,
 ) -> None:
     """Lanczos' method, orthonormal under the class counts. The last row holds the mid-ranks."""
     for side in range(len(orders)):
@@ -95,6 +104,9 @@ def _fill_polynomials(
             scale = (rows * gaps * (rows + gaps)) ** -0.5
             for c in range(len(counts)):
                 values[starts[side] + c, gap_slot] = scale * (rows if c == ranked else -gaps)
+        for c in range(len(counts)):
+            for slot in range(ORDERS):
+                fourths[side, slot] += counts[c] * values[starts[side] + c, slot] ** 4
 
 
 @kernel
@@ -106,6 +118,7 @@ def _fill_sums(
     projector: Floats,
     values: Floats,
     sums: Floats,
+    peaks: Floats,
 ) -> None:
     """The `SUMS` of each band's U-centred kernel A, in O(classes²) whatever the number of rows.
 
@@ -117,7 +130,6 @@ def _fill_sums(
         first, size, n = starts[side], starts[side + 1] - starts[side], 0.0
         for c in range(size):
             counts[c] = margins[first + c]
-            values[first + c, INVERSE] = 1 / counts[c] if counts[c] > 0 else 0.0
             n += counts[c]
         for band in range(BAND_COUNT if n > 2 else 0):
             low, high = spans[side, band, 0], spans[side, band, 1]
@@ -126,6 +138,7 @@ def _fill_sums(
                     values[first + c, LEVERAGE + band] = values[first + c, LEVERAGE]
                 for k in range(sums.shape[2]):
                     sums[side, band, k] = sums[side, 0, k]
+                peaks[side, band] = peaks[side, 0]
                 continue
             for c in range(size):
                 for d in range(size):
@@ -143,6 +156,9 @@ def _fill_sums(
             for c in range(size):
                 values[first + c, LEVERAGE + band] = projector[c, c] * (counts[c] > 0)
                 dims += counts[c] * projector[c, c]
+                # Under the kernel of whole classes, a row alone in its class resembles no other.
+                if counts[c] > (band == 0):
+                    peaks[side, band] = max(peaks[side, band], projector[c, c])
             for c in range(size):
                 u[c] = (projector[c, c] - dims / (2 * n - 2)) / (n - 2)
                 diagonal[c] = projector[c, c] + 2 * u[c]

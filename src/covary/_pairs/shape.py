@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from covary._compiled import kernel
 from covary._pairs.counted import Counted
+from covary._pairs.counting import Classes
 from covary._pairs.features import ORDERS, SLOTS
 from covary._pairs.projection import SECOND_ORDERS
 from covary._pairs.tile import NO_SHAPE, SHAPES
@@ -47,9 +48,10 @@ def _fits(counted: Counted, pairs: Counts) -> Floats:
     """Pairs x readings: the share of one feature's variance that each explains."""
     sides, projection = counted.sides, counted.projection
     curves = np.empty((len(pairs), 2, 3))
-    work = np.empty((7, RANK_CLASSES + 2))
     _fit_curves(
-        pairs, sides.x, sides.y, sides.starts, sides.margins, projection.trends, work, curves
+        *counted.tables.arrays,
+        *(pairs, sides.x, sides.y, sides.starts, sides.margins, counted.features.values),
+        *(np.empty((8, RANK_CLASSES + 2)), curves),
     )
     rise, fall, turn = curves.T  # each is direction x pairs
     energy = projection.energy[pairs]
@@ -76,12 +78,16 @@ def _fits(counted: Counted, pairs: Counts) -> Floats:
 
 @kernel
 def _fit_curves(
+    cells: Counts,
+    x_class: Classes,
+    y_class: Classes,
+    counts: Counts,
     pairs: Counts,
     x: Counts,
     y: Counts,
     starts: Counts,
     margins: Floats,
-    trends: Floats,
+    values: Floats,
     work: Floats,
     fits: Floats,
 ) -> None:
@@ -89,17 +95,25 @@ def _fit_curves(
 
     work[2 * backwards + negated, k] is the fit of a rising curve to the first k classes.
     """
-    totals, rows, before = work[4], work[5], work[6]
+    totals, rows, before, trend = work[4], work[5], work[6], work[7]
     for i in range(len(pairs)):
         for direction in range(2):
-            side = y[pairs[i]] if direction else x[pairs[i]]
+            pair = pairs[i]
+            side, other = (y[pair], x[pair]) if direction else (x[pair], y[pair])
             size = starts[side + 1] - starts[side]
+            for c in range(size):
+                trend[c] = 0.0
+            for cell in range(cells[pair], cells[pair + 1]):
+                c, d = x_class[cell], y_class[cell]
+                trend[d if direction else c] += (
+                    counts[cell] * values[starts[other] + (c if direction else d), 0]
+                )
             for run in range(4):
                 pools, work[run, 0] = 0, 0.0
                 for k in range(size):
                     c = size - 1 - k if run >= 2 else k
                     count, fit = margins[starts[side] + c], work[run, k]
-                    total = trends[pairs[i], direction, c] * (-1.0 if run % 2 else 1.0)
+                    total = trend[c] * (-1.0 if run % 2 else 1.0)
                     if count > 0:
                         while pools and totals[pools - 1] * count > total * rows[pools - 1]:
                             pools -= 1

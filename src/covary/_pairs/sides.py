@@ -32,8 +32,13 @@ class Sides:
 def find_sides(table: CodedTable, tables: Tables, x: Counts, y: Counts, gaps_count: bool) -> Sides:
     own, partner, pairs = np.append(x, y), np.append(y, x), len(x)
     left_out = table.gappy & (not gaps_count)
-    keys = own * (len(left_out) + 1) + np.where(left_out[partner], partner + 1, 0)
-    _, examples, side = np.unique(keys, return_index=True, return_inverse=True)
+    # A side is named by one of the places, among all x and then all y, where it occurs.
+    places, changed, twin = np.arange(2 * pairs), left_out[partner], table.twins[own]
+    shared = np.empty(len(left_out), np.intp)
+    shared[twin[~changed]] = places[~changed]
+    name = np.where(changed, places, shared[twin])
+    is_example = name == places
+    examples, side = places[is_example], (is_example.cumsum() - 1)[name]
     column = own[examples]
     starts = np.append(0, np.cumsum(table.sizes[column]))
     margins = np.zeros(starts[-1])

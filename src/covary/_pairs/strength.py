@@ -8,7 +8,7 @@ import numpy as np
 
 from covary._compiled import kernel, unsigned
 from covary._pairs.counted import Counted
-from covary._pairs.features import BAND_COUNT, ORDERS
+from covary._pairs.features import BAND_COUNT
 from covary._pairs.projection import Y_FROM_X
 from covary._stats.moments import Floats
 from covary._table.tally import Counts
@@ -20,9 +20,8 @@ _CONCENTRATION = 5.0
 def strengths(counted: Counted) -> Floats:
     sides, features, projection = counted.sides, counted.features, counted.projection
     # High orders can single out a rare class, whose few rows must not make a strength of 1.
-    squares = features.values[:, :ORDERS] ** 2
-    peaked = np.add.reduceat(squares * squares * sides.margins[:, None], sides.starts[:-1])
-    weights = np.minimum(1, _CONCENTRATION * peaked[:, :1] / np.maximum(peaked, 1e-300))
+    fourths = features.fourths
+    weights = np.minimum(1, _CONCENTRATION * fourths[:, :1] / np.maximum(fourths, 1e-300))
     rows = np.maximum(sides.rows, 2.0)
     guessed = np.add.reduceat(sides.margins**2, sides.starts[:-1]) / rows
     chance = chance_share(features.dims, rows[:, None])

@@ -43,6 +43,7 @@ class Tile:
 
     x: Counts
     y: Counts
+    shapes_up_to: float = 1.0  # a pair with a larger p-value need not be given a shape yet
 
 
 class PairTest(Protocol):

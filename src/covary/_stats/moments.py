@@ -54,6 +54,7 @@ def _weight_polynomials() -> Floats:
 
 
 _WEIGHTS = _weight_polynomials()
+_MOMENT_OF_TERM = np.repeat(np.eye(3), [1, 2, 5], axis=1)
 
 
 class Null(NamedTuple):
@@ -80,7 +81,7 @@ def weighted_terms(sums: Floats, n: ArrayLike) -> Floats:
     falling = np.cumprod(rows - np.arange(FEWEST_ROWS), axis=-1)
     weights = np.tensordot(rows ** np.arange(len(_WEIGHTS)), _WEIGHTS, axes=1)
     shares = terms(sums)
-    shares[..., 1:] = (shares[..., None, 1:] @ weights)[..., 0, :]
+    shares[..., 1:] = np.einsum("...i,...ij->...j", shares[..., 1:], weights)
     shares[..., :1] *= np.sqrt(variance)
     shares[..., 1:3] /= falling[..., 5:6] * variance**1.5
     shares[..., 3:] /= falling[..., 7:8] * variance**2
@@ -88,11 +89,8 @@ def weighted_terms(sums: Floats, n: ArrayLike) -> Floats:
 
 
 def null_from_terms(a: Floats, weighted_b: Floats) -> Null:
-    return Null(
-        a[..., 0] * weighted_b[..., 0],
-        np.einsum("...k,...k", a[..., 1:3], weighted_b[..., 1:3]),
-        np.einsum("...k,...k", a[..., 3:], weighted_b[..., 3:]) - 3,
-    )
+    sd, skewness, fourth = np.tensordot(_MOMENT_OF_TERM, a * weighted_b, axes=(1, -1))
+    return Null(sd, skewness, fourth - 3)
 
 
 def permutation_null(sums_a: Floats, sums_b: Floats, n: ArrayLike) -> Null:

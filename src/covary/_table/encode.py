@@ -39,6 +39,13 @@ class CodedTable:
         return sizes
 
     @cached_property
+    def twins(self) -> Counts:
+        """For each column, the first with the same class counts. Columns without ties are alike."""
+        first: dict[tuple[bytes, int, bool], int] = {}
+        keys = ((p.counts.tobytes(), p.missing, p.ordered) for p in self.profiles)
+        return np.array([first.setdefault(key, column) for column, key in enumerate(keys)])
+
+    @cached_property
     def ordered(self) -> NDArray[np.bool_]:
         return np.array([profile.ordered for profile in self.profiles])
 
