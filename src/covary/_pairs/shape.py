@@ -16,14 +16,14 @@ from covary._table.tally import Counts
 # Each reading: its shape, the χ² that it gains from noise alone, and the share of its fit that
 # counts. Freer readings count for less, so that a faint wiggle on a rise is still a rise.
 _READINGS = (
-    ("increasing", 4, 1.0),
-    ("decreasing", 4, 1.0),
-    ("curved", 10, 0.9),
-    ("wavy", 10, 0.8),
-    ("curved", 10, 0.9),  # x as a function of y
-    ("wavy", 14, 0.75),  # likewise
-    ("spread", 6, 0.8),
-    ("complex", 12, 0.7),
+    ("increasing", 5, 1.0),
+    ("decreasing", 5, 1.0),
+    ("curved", 12, 0.9),
+    ("wavy", 5, 0.85),
+    ("curved", 12, 0.9),  # x as a function of y
+    ("wavy", 10, 0.8),  # likewise
+    ("spread", 3, 0.85),
+    ("complex", 9, 0.8),
 )
 _CODES = np.array([SHAPES.index(shape) for shape, _, _ in _READINGS], np.int8)
 _PRICES, _SHARES = np.array([reading[1:] for reading in _READINGS]).T
