@@ -33,7 +33,10 @@ def middle_ranks(pairs: int, zeros: int) -> tuple[int, int]:
 
 
 def _below_diagonal(square: Floats) -> Floats:
-    return square[np.tri(len(square), k=-1, dtype=bool)]
+    if len(square) > 400:  # Long slices are quicker to copy than a mask is to apply.
+        return np.concatenate([line[:i] for i, line in enumerate(square)])
+    below: Floats = square[np.tri(len(square), k=-1, dtype=bool)]
+    return below
 
 
 def _median_root(squares: Floats) -> float:

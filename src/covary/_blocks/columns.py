@@ -15,7 +15,13 @@ from covary._blocks.low_rank import (
     level_features,
 )
 from covary._blocks.points import Indices, Points
-from covary._blocks.sorted_column import level_sums, median_gap, numeric_sums
+from covary._blocks.sorted_column import (
+    level_sums,
+    median_gap,
+    numeric_sums,
+    run_lengths,
+    run_starts,
+)
 from covary._blocks.tiles import Comparison, compare
 from covary._stats.grouped_sums import rescaled
 from covary._stats.kernels import PROFILES, UNIT_POWERS, KernelName
@@ -40,8 +46,8 @@ class KernelColumn:
     ) -> "KernelColumn":
         """With no bandwidth, the median distance."""
         values, rising = points.values[:, 0], np.sort(points.values[:, 0])
-        starts = np.flatnonzero(np.diff(rising, prepend=-np.inf))
-        distinct, counts = rising[starts], np.diff(starts, append=float(points.n))
+        starts = run_starts(rising)
+        distinct, counts = rising[starts], run_lengths(starts, points.n).astype(np.float64)
         width = 1.0 if kernel in UNIT_POWERS else bandwidth or median_gap(rising) or 1.0
         route: Ladder | Factor | None = None
         if kernel == "distance":

@@ -87,7 +87,7 @@ def compare_sides(x: Side, y: Side, threads: int) -> Comparison:
 
 def unbiased_hsic(inner: float, x: Side, y: Side) -> float:
     """T/(n(n-3)), in the data's own units."""
-    hsic = float(inner) / (x.points.n * (x.points.n - 3))
+    hsic: float = float(inner) / (x.points.n * (x.points.n - 3))
     for side in (x, y):
         for _ in range(UNIT_POWERS.get(side.kernel, 0)):
             hsic *= side.points.unit  # a power would raise on overflow

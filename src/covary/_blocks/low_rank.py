@@ -3,13 +3,15 @@
 With K = FFᵀ and L = GGᵀ, both centred, ΣAB needs only FᵀG and the two diagonals.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from covary._blocks.points import Indices
+from covary._blocks.sorted_column import run_lengths, run_starts
 from covary._blocks.tiles import row_bands
 from covary._stats.grouped_sums import u_inner
 from covary._stats.kernels import PROFILES, KernelName, Profile
@@ -17,13 +19,16 @@ from covary._stats.moments import Floats
 from covary._threads import thread_map
 
 SMOOTH_KERNELS = ("gaussian", "rational_quadratic")
-_KERNEL_ERROR = 1e-12
+_KERNEL_ERROR = 1e-11
 # Chebyshev points on [0, 1]: enough to stand for every value within one bandwidth.
 _NODES = (1 - np.cos(np.linspace(0, np.pi, 16))) / 2
+_SHORT_SPAN = 12
 _FEATURES_AT_ONCE = 1280
 _ENTRIES_AT_ONCE = 2**20
 
 FeatureMap = Callable[[slice], Floats]  # rows in; features x rows out
+# The pivots, and the inverse Cholesky factor that turns kernel values at them into features.
+Basis = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -57,13 +62,16 @@ def kernel_features(
         return lambda rows: values[None, rows]
     if kernel not in SMOOTH_KERNELS:
         return None
-    profile, most = PROFILES[kernel], min(int(6 * np.sqrt(len(values))) + 32, 2000)
-    grid = _grid(distinct / bandwidth, most)
-    found = None if grid is None else _pivots(grid, profile, most)
-    if found is None:
+    profile, low, span = PROFILES[kernel], distinct[0], (distinct[-1] - distinct[0]) / bandwidth
+    if span < _SHORT_SPAN and len(distinct) > 4 * len(_NODES):
+        basis = _interval_basis(profile, math.ceil(4 * span) / 4)
+    else:
+        low, most = 0.0, min(int(6 * np.sqrt(len(values))) + 32, 2000)
+        basis = _basis(distinct / bandwidth, profile, most)
+    if basis is None:
         return None
-    pivots, inverse = found
-    return lambda rows: inverse @ profile((pivots[:, None] - values[rows] / bandwidth) ** 2)
+    pivots, inverse = basis
+    return lambda rows: inverse @ profile((pivots[:, None] - (values[rows] - low) / bandwidth) ** 2)
 
 
 def factor_inner(factors: Sequence[Factor], x: Indices, y: Indices, n: int, threads: int) -> Floats:
@@ -129,20 +137,28 @@ def _centred_lines(features: Floats, mean: Floats) -> Floats:
     return lines
 
 
-def _grid(rising: Floats, most: int) -> Floats | None:
-    """Points whose kernel functions span those of all the values, which are in bandwidths."""
-    starts = np.flatnonzero(np.diff(np.floor(rising), prepend=-np.inf))
-    if len(starts) > most:
-        return None
-    sizes = np.diff(starts, append=len(rising))
+@cache
+def _interval_basis(profile: Profile, span: float) -> Basis | None:
+    """Most columns fill a few bandwidths, and all of one length can share their pivots."""
+    return _basis(np.linspace(0, span, 1000), profile, most=1000)
+
+
+def _basis(rising: Floats, profile: Profile, most: int) -> Basis | None:
+    """For values measured in bandwidths; None if it takes more than `most` pivots."""
+    starts = run_starts(np.floor(rising))
+    return None if len(starts) > most else _pivots(_grid(rising, starts), profile, most)
+
+
+def _grid(rising: Floats, starts: Indices) -> Floats:
+    """Points whose kernel functions span those of all the values."""
+    sizes = run_lengths(starts, len(rising))
     crowded = sizes > len(_NODES)
     low, high = rising[starts[crowded]], rising[(starts + sizes - 1)[crowded]]
     nodes = low[:, None] + np.outer(high - low, _NODES)
     return np.append(rising[np.repeat(~crowded, sizes)], nodes)
 
 
-def _pivots(grid: Floats, profile: Profile, most: int) -> tuple[Floats, Floats] | None:
-    """The pivots, and the inverse Cholesky factor that turns kernel values into features."""
+def _pivots(grid: Floats, profile: Profile, most: int) -> Basis | None:
     factor, unexplained = np.empty((min(most, len(grid)), len(grid))), np.ones(len(grid))
     chosen: list[int] = []
     while unexplained[pivot := int(unexplained.argmax())] > _KERNEL_ERROR:
@@ -152,4 +168,4 @@ def _pivots(grid: Floats, profile: Profile, most: int) -> tuple[Floats, Floats] 
         factor[rank] = line / np.sqrt(unexplained[pivot])
         unexplained -= factor[rank] ** 2
         chosen.append(pivot)
-    return grid[chosen], np.linalg.inv(np.triu(factor[: len(chosen), chosen])).T
+    return grid[chosen], np.asarray(np.linalg.inv(np.triu(factor[: len(chosen), chosen])).T, float)

@@ -39,7 +39,7 @@ def default_pvalues(
 
     few_cells = [cells(k) if near else np.inf for k, near in enumerate(may_be_lattice(found, n))]
     lumpy = is_lumpy(found, n, np.array(few_cells))
-    for k in np.flatnonzero(null.sd > 0):
+    for k in np.flatnonzero(null.sd > 0).tolist():
         x, y = pairs[k]
         if x.points.is_two_valued() and y.points.is_two_valued():
             pvalues[k], names[k] = _two_by_two(x.points, y.points), "exact"
@@ -76,7 +76,8 @@ def effective_values(counts: Floats) -> float:
 
 def moment_bound(statistic: float, null: Null) -> float:
     """A limit on P(T ≥ statistic) that holds for every distribution with these four moments."""
-    z, g, fourth = max(statistic / null.sd, 0.0), null.skewness, null.kurtosis + 3
+    z, g = max(float(statistic / null.sd), 0.0), float(null.skewness)
+    fourth = float(null.kurtosis) + 3
     # Markov's inequality for the best squared quadratic. The floor allows for estimated moments.
     curved = max(z * z - g * z - 1, 0.0) ** 2 / max(fourth - g * g - 1, fourth / 10)
     return max(float(1 / (1 + z * z + curved)), SMALLEST_P)

@@ -20,16 +20,18 @@ _DIFFERENCES_AT_ONCE = 2**18
 class Points:
     """Finite rows, moved near the origin and measured in `unit`s, so that squares are safe."""
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, centre: bool = True) -> None:
         self.n, self.width = values.shape
-        # A median ignores outliers, and keeps whole numbers whole.
-        few = np.sort(values[:: max(1, self.n // 7)], axis=0)
-        self.values = np.subtract(values, few[len(few) // 2], order="C")
+        self.values = values
+        if centre:
+            # A median ignores outliers, and keeps whole numbers whole.
+            few = np.sort(values[:: max(1, self.n // 7)], axis=0)
+            self.values = np.subtract(values, few[len(few) // 2], order="C")
         self.norms = np.einsum("ij,ij->i", self.values, self.values)
         self.unit = 1.0
         if not 1e-20 < self.norms.max() < 1e20:
             self.unit = float(np.ldexp(0.5, np.frexp(np.abs(self.values).max())[1]))
-            self.values /= self.unit
+            self.values = self.values / self.unit
             self.norms = np.einsum("ij,ij->i", self.values, self.values)
         self._labels: Indices | None = None
         self._order: Indices | None = None
@@ -80,9 +82,11 @@ class Points:
         Samples are drawn from this order, so that shuffling a table cannot change an answer.
         """
         if self._order is None:
-            centred = self.values - self.values.mean(axis=0)
-            radii = np.einsum("ij,ij->i", centred, centred)
-            leaning = centred @ (np.sqrt(radii) @ centred)
+            values, mean = self.values, self.values.mean(axis=0)
+            radii = self.norms - 2 * (values @ mean) + mean @ mean
+            # Among rows at one radius: how far each lies towards the side where the far rows are.
+            direction = (radii - radii.mean()) @ values
+            leaning = values @ direction - mean @ direction
             self._order = np.lexsort([self.labels(), _coarse(leaning), _coarse(radii)])
         return self._order
 
@@ -126,11 +130,10 @@ def _label_rows(values: Floats) -> Indices:
     if len(distinct) == len(values) or values.shape[1] == 1:
         return labels
     # Adding 0 gives -0.0 the bytes of 0.0.
-    whole_rows = (values + 0.0).view(f"V{values.shape[1] * values.itemsize}")
+    whole_rows = np.add(values, 0.0, order="C").view(f"V{values.shape[1] * values.itemsize}")
     return np.unique(whole_rows[:, 0], return_inverse=True)[1]
 
 
 def _coarse(key: Floats) -> Floats:
     """The key without the last digits, in which the rounding errors of a sum live."""
-    coarse: Floats = np.round(key / (np.abs(key).mean() or 1.0), 9)
-    return coarse
+    return np.round(key / (float(np.abs(key).mean()) or 1.0), 9)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from covary._blocks.gram import Gram
-from covary._stats.grouped_sums import sample_sums
+from covary._stats.grouped_sums import group_sums
 from covary._stats.moments import Floats
 
 _FEWEST_DRAWN, _MOST_DRAWN = 600, 1800
@@ -24,7 +24,7 @@ def sampled_sums(gram: Gram, offsets: Floats, weight: Floats) -> Floats:
     centred -= offsets[rows, None]
     centred -= offsets[rows]
     np.fill_diagonal(centred, centred.diagonal() * ((counts > 1) & (chances == 1)))
-    return sample_sums(centred, counts, chances)
+    return group_sums(centred, counts, chances)
 
 
 def _chances(weight: Floats, size: int) -> Floats:

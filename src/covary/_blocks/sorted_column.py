@@ -1,8 +1,11 @@
 """What sorting gives for one column: its median distance, and the sums that its null needs."""
 
+import math
+
 import numpy as np
 
 from covary._blocks.bandwidth import middle_ranks
+from covary._blocks.points import Indices
 from covary._blocks.tiles import LOST_IN_ENTRIES
 from covary._compiled import kernel
 from covary._stats.grouped_sums import group_sums, u_offsets
@@ -11,6 +14,8 @@ from covary._stats.moments import Floats
 
 _EVEN_GROUPS = 40
 _KEPT_APART = 96
+_OUTER_POWERS = np.linspace(0, 1, 14)
+_MOST_SECANTS = 16
 
 
 def median_gap(rising: Floats) -> float:
@@ -20,9 +25,17 @@ def median_gap(rising: Floats) -> float:
         return 0.0
     first, second = middle_ranks(pairs, zeros)
     low, high = 0.0, float(rising[-1] - rising[0])
+    tried = [(0.0, zeros)]
+    guess = 0.7 * float(rising[3 * len(rising) // 4] - rising[len(rising) // 4])
     while low < high:
-        count, below, above = _gaps_up_to(rising, min((low + high) / 2, np.nextafter(high, 0)))
+        # Secants take a third of the steps that halving does, but only halving is sure to end.
+        aim = guess if len(tried) < _MOST_SECANTS else (low + high) / 2
+        limit = min(max(aim, low), math.nextafter(high, 0))
+        count, below, above = _gaps_up_to(rising, limit)
         low, high = (low, below) if count > first else (above, high)
+        last_limit, last_count = tried[-1]
+        guess = limit + (limit - last_limit) * (first + 0.5 - count) / (count - last_count or 1)
+        tried.append((limit, count))
     count, _, above = _gaps_up_to(rising, low)
     return low if count > second else (low + above) / 2
 
@@ -49,7 +62,7 @@ def numeric_sums(distinct: Floats, counts: Floats, profile: Profile) -> Floats:
     squares = (means[:, None] - means) ** 2
     if len(starts) < len(distinct):
         # Two rows of one group are not at the same place.
-        own_mean = np.repeat(means, np.diff(starts, append=len(distinct)))
+        own_mean = np.repeat(means, run_lengths(starts, len(distinct)))
         scatter = np.add.reduceat((distinct - own_mean) ** 2 * counts, starts)
         np.fill_diagonal(squares, 1.5 * scatter / np.maximum(sizes - 1, 1))
     return _centred_sums(profile(squares), sizes)
@@ -60,31 +73,31 @@ def level_sums(counts: Floats) -> Floats:
     return _centred_sums(np.eye(len(counts)), counts)
 
 
-def _group_starts(counts: Floats) -> np.ndarray:
+def run_lengths(starts: Indices, total: int) -> Indices:
+    return np.subtract(np.append(starts[1:], total), starts, dtype=np.intp)
+
+
+def run_starts(rising: Floats) -> Indices:
+    """Where each run of equal values starts."""
+    return np.append(0, np.flatnonzero(rising[1:] != rising[:-1]) + 1)
+
+
+def _group_starts(counts: Floats) -> Indices:
     """Even groups, which narrow to single values at both ends, where the outliers are."""
-    if len(counts) <= _KEPT_APART:
-        return np.arange(len(counts))
-    steps = np.arange(1, _EVEN_GROUPS) / _EVEN_GROUPS
-    ends = np.cumsum(counts)
-    by_rows = ends.searchsorted(steps * ends[-1])
-    common = by_rows[counts[by_rows] > ends[-1] / _EVEN_GROUPS]
-    outer = np.geomspace(1, len(counts) / 8, 14).astype(np.intp)
-    cuts = [
-        [0],
-        (steps * len(counts)).astype(np.intp),
-        common,
-        common + 1,
-        outer,
-        len(counts) - outer,
-    ]
-    starts = np.unique(np.concatenate(cuts))
-    return starts[starts < len(counts)]
+    size = len(counts)
+    if size <= _KEPT_APART:
+        return np.arange(size)
+    even = np.arange(_EVEN_GROUPS) * size // _EVEN_GROUPS
+    common = np.flatnonzero(counts > counts.sum() / _EVEN_GROUPS)
+    outer = ((size / 8) ** _OUTER_POWERS).astype(np.intp)
+    starts = np.unique(np.concatenate([even, common, common + 1, outer, size - outer]))
+    return starts[starts < size]
 
 
 def _centred_sums(matrix: Floats, counts: Floats) -> Floats:
     np.fill_diagonal(matrix, matrix.diagonal() * (counts > 1))
     row_sums = matrix @ counts - matrix.diagonal()
-    offsets = u_offsets(row_sums, row_sums @ counts, int(counts.sum()))
+    offsets = u_offsets(row_sums, float(row_sums @ counts), int(counts.sum()))
     centred = matrix - offsets[:, None] - offsets
     np.fill_diagonal(centred, centred.diagonal() * (counts > 1))
     sums = group_sums(centred, counts)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covary._blocks.gram import Gram
 from covary._blocks.points import ALL
@@ -34,6 +35,10 @@ class Comparison(NamedTuple):
     sums_x: Floats
     sums_y: Floats
 
+    def varies(self) -> NDArray[np.bool_]:
+        """U-centring leaves nothing of a constant side, nor of one that only one row varies."""
+        return (self.sums_x[:, 0] > 0) & (self.sums_y[:, 0] > 0)
+
     def correlation(self) -> Floats:
         """hCorr², and 0 where a side does not vary."""
         scale = np.sqrt(self.sums_x[:, 0]) * np.sqrt(self.sums_y[:, 0])
@@ -53,7 +58,9 @@ def compare(
     else:
         inner, all_sums = _compare_in_tiles(grams, places, threads, tile_rows)
     sums_x, sums_y = all_sums[np.transpose(places)]
-    return Comparison(np.where((sums_x[:, 0] > 0) & (sums_y[:, 0] > 0), inner, 0.0), sums_x, sums_y)
+    found = Comparison(inner, sums_x, sums_y)
+    inner[~found.varies()] = 0
+    return found
 
 
 def map_tiles(

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from covary._compiled import kernel
 from covary._stats.moments import SUMS, Floats
 
 # The power of the matrix in each of `SUMS`.
@@ -16,30 +17,38 @@ def u_offsets(row_sums: Floats, total: float, n: int) -> Floats:
 
 def u_inner(raw: ArrayLike, rows: ArrayLike, totals: ArrayLike, n: int) -> Floats:
     """ΣAB from ΣKL, the inner product of their row sums, and the product of their totals."""
-    inner: Floats = raw - np.multiply(rows, 2 / (n - 2)) + np.divide(totals, (n - 1) * (n - 2))
-    return inner
+    return np.asarray(raw - np.multiply(rows, 2 / (n - 2)) + np.divide(totals, (n - 1) * (n - 2)))
 
 
-def group_sums(a: Floats, counts: Floats) -> Floats:
-    """The `SUMS` of the matrix that holds a[g, h] for two different rows of groups g and h."""
-    own, square = a.diagonal(), a * a
-    half = a * np.sqrt(counts)
-    paths = half @ half.T - a * (own[:, None] + own)
-    pairs = np.outer(counts, counts) - np.diag(counts)
-    once, twice = pairs * a, pairs * square
-    r2 = counts @ (square @ counts - own * own) ** 2
-    s3, s4 = np.vdot(twice, a), np.vdot(twice, square)
-    t3, w, t4 = np.vdot(once, paths), np.vdot(twice, paths), np.vdot(pairs * paths, paths) + r2
-    return np.array([twice.sum(), s3, t3, s4, r2, w, t4])
+def group_sums(a: Floats, counts: Floats, chances: Floats | float = 1.0) -> Floats:
+    """The `SUMS` of the matrix that holds a[g, h] for two different rows of groups g and h.
 
-
-def sample_sums(a: Floats, counts: Floats, chances: Floats) -> Floats:
-    """Estimates of `SUMS` from some of the groups, each of which was drawn with a known chance."""
-    weights = counts / chances
-    sums = group_sums(a, weights)
-    # A group's stand-ins are copies of it, so they close 4-cycles that different rows would not.
-    sums[SUMS.index("t4")] -= weights * (weights - counts) @ ((a * a) @ weights) ** 2
+    Where the groups are a sample, each drawn with a known chance, these are estimates.
+    """
+    weights, sums = counts / chances, np.zeros(len(SUMS))
+    half = a * np.sqrt(weights)
+    _add_group_sums(np.ascontiguousarray(a), half @ half.T, counts, weights, sums)
     return sums
+
+
+@kernel
+def _add_group_sums(a: Floats, aa: Floats, counts: Floats, weights: Floats, sums: Floats) -> None:
+    own, partners = np.empty(len(a)), weights.copy()
+    for g in range(len(a)):
+        own[g] = a[g, g]
+    for g in range(len(a)):
+        partners[g] -= 1  # a row is not paired with itself
+        s2 = s3 = t3 = s4 = w = t4 = 0.0
+        for h in range(len(a)):
+            paths, once = aa[g, h] - a[g, h] * (own[g] + own[h]), partners[h] * a[g, h]
+            twice = once * a[g, h]
+            s2, s3, s4 = s2 + twice, s3 + twice * a[g, h], s4 + twice * a[g, h] ** 2
+            t3, w, t4 = t3 + once * paths, w + twice * paths, t4 + partners[h] * paths**2
+        partners[g] = weights[g]
+        # A drawn group's stand-ins are copies of it: they close 4-cycles that others would not.
+        t4 += s2 * s2 * (1 - weights[g] + counts[g])
+        for k, part in enumerate((s2, s3, t3, s4, s2 * s2, w, t4)):
+            sums[k] += weights[g] * part
 
 
 def rescaled(sums: Floats, s2: float) -> Floats:

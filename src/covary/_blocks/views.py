@@ -1,0 +1,128 @@
+"""Views of a block: kernels that each bring out one kind of dependence, which others would drown.
+
+A view is built from its own block alone, so any pair of views keeps the exact permutation null.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covary._blocks.bandwidth import median_distance
+from covary._blocks.gram import Gram, kernel_gram, linear_gram
+from covary._blocks.links import link_features
+from covary._blocks.points import Points, Rows
+from covary._blocks.ranks import Ranked
+from covary._stats.kernels import Array
+from covary._stats.moments import Floats
+
+
+class View(NamedTuple):
+    x: str
+    y: str
+    weight: float
+    finds: str
+
+
+VIEWS = {
+    "joint": View("joint", "joint", 0.18, "rows that are close in x are close in y"),
+    "local": View("local", "local", 0.04, "near neighbours in x are near neighbours in y"),
+    "order 1": View("order 1", "order 1", 0.18, "columns of x and y rise or fall together"),
+    "order 2 of x": View("order 2", "order 1", 0.045, "y follows the size of x's columns"),
+    "order 2 of y": View("order 1", "order 2", 0.045, "x follows the size of y's columns"),
+    "order 2 of both": View("order 2", "order 2", 0.05, "columns of x and y are extreme together"),
+    "radius of x": View("radius", "order 1", 0.035, "y follows the overall size of x"),
+    "radius of y": View("order 1", "radius", 0.035, "x follows the overall size of y"),
+    "radius of both": View("radius", "radius", 0.03, "x and y share an overall scale"),
+    "products of x": View("products", "order 1", 0.03, "y follows products of x's columns"),
+    "products of y": View("order 1", "products", 0.03, "x follows products of y's columns"),
+    "links of x": View("links", "order 1", 0.05, "y follows how tightly x's columns are linked"),
+    "links of y": View("order 1", "links", 0.05, "x follows how tightly y's columns are linked"),
+}
+
+# A rare value counts for no more than this many standard deviations of a common one.
+_HIGHEST_PEAK = 3.0
+# Rarer levels are left to the test of the strongest pair.
+_MOST_LEVELS = 64
+_LOCAL_SCALE, _MOST_LOCAL_COLUMNS = 0.3, 10
+# Beyond these, a view has too many features for any number of rows that it could handle.
+_MOST_PRODUCT_COLUMNS, _MOST_LINK_COLUMNS = 200, 30_000
+
+
+def block_views(ranked: Ranked, categories: list[Floats], threads: int) -> dict[str, Gram]:
+    """The views that this block has columns enough for."""
+    n, varies, bends = ranked.doubled.shape[1], ranked.peaks[0] > 0, ranked.peaks[1] > 0
+    first, second = (_tamed(ranked, order) for order in (0, 1))
+    levels = np.concatenate([np.zeros((0, n)), *map(_indicators, categories)])
+    shares = np.maximum(levels.mean(axis=1, keepdims=True), _HIGHEST_PEAK**-2)
+    first = _stacked(first, (levels - levels.mean(axis=1, keepdims=True)) / np.sqrt(shares))
+    if not len(first):
+        return {}
+    scores = ranked.normal_scores()
+    columns = int(varies.sum()) + len(categories)
+    views = _gaussian_views(_stacked(_chosen(scores, varies), levels), columns, threads)
+    views["order 1"] = _linear(first)
+    if bends.any():
+        views["order 2"] = _linear(second)
+    if varies.sum() > 1:
+        views["radius"] = _linear(_radius(scores))
+    if columns > 1 and len(first) <= _MOST_PRODUCT_COLUMNS:
+        views["products"] = _products(views["order 1"].points)
+    if 1 < bends.sum() <= _MOST_LINK_COLUMNS:
+        links = link_features(_chosen(scores, bends), second)
+        views |= {"links": _linear(links)} if len(links) else {}
+    return views
+
+
+def _tamed(ranked: Ranked, order: int) -> Floats:
+    """The columns' polynomials of one order, scaled down where a rare value makes a spike."""
+    has = ranked.peaks[order] > 0
+    features, peaks = _chosen(ranked.polynomials[order], has), ranked.peaks[order, has]
+    if (peaks <= _HIGHEST_PEAK).all():
+        return features
+    return features * np.minimum(1, _HIGHEST_PEAK / peaks)[:, None]
+
+
+def _chosen(features: Floats, wanted: np.ndarray) -> Floats:
+    return features if wanted.all() else features[wanted]
+
+
+def _stacked(features: Floats, more: Floats) -> Floats:
+    return np.concatenate([features, more]) if len(more) else features
+
+
+def _indicators(codes: Floats) -> Floats:
+    levels, counts = np.unique(codes, return_counts=True)
+    common = (counts >= max(2, len(codes) / _MOST_LEVELS)) & (counts < len(codes))
+    return np.asarray(codes == levels[common, None], dtype=np.float64)
+
+
+def _linear(features: Floats) -> Gram:
+    return linear_gram(Points(features.T, centre=False))
+
+
+def _gaussian_views(features: Floats, columns: int, threads: int) -> dict[str, Gram]:
+    points = Points(features.T, centre=False)
+    median = median_distance(points, threads)
+    views = {"joint": kernel_gram(points, "gaussian", median)}
+    # Among many columns a row has no near neighbours.
+    scale = _LOCAL_SCALE if columns <= _MOST_LOCAL_COLUMNS else None
+    return views | ({"local": kernel_gram(points, "gaussian", scale * median)} if scale else {})
+
+
+def _radius(scores: Floats) -> Floats:
+    # Rounding keeps sums of the same terms tied, whatever their order.
+    squares = np.einsum("ij,ij->j", scores, scores).round(8)
+    return Ranked.of(squares[None], orders=1).polynomials[0]
+
+
+def _products(points: Points) -> Gram:
+    """The linear kernel on the product of every two different features."""
+    squares = points.values**2
+
+    def tile(rows: Rows, columns: Rows) -> Array:
+        products = points.inner_products(rows, columns)
+        products *= products
+        products -= squares[rows] @ squares[columns].T
+        return products
+
+    return Gram(points, tile)

@@ -1,0 +1,78 @@
+"""The result of `independence_test`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covary._blocks.adaptive import STRONGEST_PAIR, Adaptive
+from covary._blocks.block import Block
+from covary._blocks.views import VIEWS
+from covary._results.frames import Frame, Texts, make_frame
+
+_FINDS = {name: view.finds for name, view in VIEWS.items()}
+_FINDS[STRONGEST_PAIR] = "one column of x depends on one column of y"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class IndependenceResult:
+    """What `independence_test` found.
+
+    Attributes
+    ----------
+    pvalue : float
+        For the hypothesis that x and y are independent. It allows for the number of views.
+    n : int
+        The rows used.
+    n_columns : tuple of int
+        The columns used, of x and of y.
+    views : DataFrame
+        `view`, its own `pvalue`, its `weight` in the combination, and what it `finds`. The view
+        that adds most to the evidence comes first. Views that the data cannot have are left out.
+    drivers : DataFrame
+        Up to 20 pairs of columns that are dependent at a 5% false discovery rate, clearest first:
+        `x`, `y`, `strength` and `pvalue` as in `scan`, and `adjusted_pvalue`, which allows for all
+        pairs. It is empty where the dependence is spread thinly over many columns.
+    notices : tuple of str
+        What was changed in the input, or left out of it.
+    """
+
+    __module__ = "covary"
+
+    pvalue: float
+    n: int
+    n_columns: tuple[int, int]
+    views: Frame
+    drivers: Frame
+    notices: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        from covary._present.independence import describe_independence
+        from covary._present.terminal import as_text
+
+        return as_text([*self.notices, *describe_independence(self)])
+
+
+def views_frame(found: Adaptive, pandas: bool) -> Frame:
+    names, pvalues = list(found.views), np.array(list(found.views.values()), dtype=np.float64)
+    order = np.argsort(pvalues / found.weights, kind="stable")
+    columns = {
+        "view": Texts(names, order),
+        "pvalue": pvalues[order],
+        "weight": found.weights[order],
+        "finds": Texts([_FINDS[name] for name in names], order),
+    }
+    return make_frame(columns, pandas)  # type: ignore[arg-type]
+
+
+def drivers_frame(found: Adaptive, x: Block, y: Block, pandas: bool) -> Frame:
+    def entries(key: str) -> np.ndarray:
+        return found.drivers.get(key, np.zeros(0))
+
+    names = {
+        block.side: Texts(
+            [block.name(j) for j in entries(block.side)], np.arange(len(entries("x")))
+        )
+        for block in (x, y)
+    }
+    numbers = {key: entries(key) for key in ("strength", "pvalue", "adjusted_pvalue")}
+    return make_frame({**names, **numbers}, pandas)
