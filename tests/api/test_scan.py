@@ -134,6 +134,7 @@ def test_too_many_pairs_are_refused_before_any_is_counted(rng):
 def test_neither_pandas_nor_scipy_stats_is_needed(examples):
     program = (
         "import sys, covary; assert 'numpy' not in sys.modules; sys.modules['pandas'] = None;"
-        f"repr(covary.scan({str(examples / 'penguins.csv')!r})); assert 'scipy.stats' not in sys.modules"
+        f"repr(covary.scan({str(examples / 'penguins.csv')!r}));"
+        "assert 'scipy.stats' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

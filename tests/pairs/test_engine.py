@@ -23,7 +23,7 @@ from covary._table.source import open_source
 
 def coded(source):
     rules = Rules(rank_classes, keep=source.names)
-    return encode_source(source, profile_source(source, rules, 1), 1)
+    return encode_source(source, profile_source(source, rules))
 
 
 def mixed(rng, rows, levels=6):

@@ -58,12 +58,12 @@ def chi2_test(
     source = open_source({"x": x, "y": y})
     complete = _complete_rows(next(iter(source.chunks())), nan_policy)
     source = replace(source, chunks=lambda: [complete])
-    profiles = profile_source(source, replace(method.rules, keep=("x", "y")), threads=1)
+    profiles = profile_source(source, replace(method.rules, keep=("x", "y")))
     for profile in profiles:
         if profile.skipped:
             raise InputError(f"{profile.name} cannot be tested ({profile.skipped}).")
 
-    coded, pair = encode_source(source, profiles, threads=1), Tile(np.array([0]), np.array([1]))
+    coded, pair = encode_source(source, profiles), Tile(np.array([0]), np.array([1]))
     found = {key: values[0].item() for key, values in method.test(source, coded)(pair).items()}
     table = count(coded, pair.x, pair.y).dense(0, (coded.sizes[0], coded.sizes[1]))
     expected = np.outer(table.sum(axis=1) / found["n"], table.sum(axis=0))

@@ -20,7 +20,7 @@ from covary._table.encode import encode_source
 from covary._table.profile import Profile, profile_source
 from covary._table.selection import Names, Selection
 from covary._table.source import open_source
-from covary._threads import thread_count
+from covary._workers import Workers
 
 # About 3 GB as a frame.
 MOST_PAIRS_KEPT = 25_000_000
@@ -44,6 +44,7 @@ def scan(
     bins: int | None = None,
     read: ReadOptions | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
     progress: bool | None = None,
 ) -> ScanResult:
     """Test every pair of columns for dependence of any shape.
@@ -81,6 +82,8 @@ def scan(
         How to read a file, where it cannot be told from the file.
     n_jobs
         Threads; by default one for each core.
+    client
+        A `dask.distributed.Client`, or its scheduler's address, to spread the work over.
     progress
         Whether to show a bar on standard error; by default, only for long work in a terminal.
 
@@ -95,21 +98,22 @@ def scan(
     check_choice("missing", missing, ("pairwise", "category"))
     check_choice("correction", correction, get_args(Correction))
     check_independent_rows(time_series)
-    alpha, threads, gaps_count = check_alpha(alpha), thread_count(n_jobs), missing == "category"
+    alpha, gaps_count = check_alpha(alpha), missing == "category"
+    workers = Workers.of(n_jobs, client, progress)
     top = None if top is None else check_whole("top", top, 1)
     chosen = choose_method(method, gaps_count, alpha, binning, factor, bins)
     target = None if target is None else str(target)
     roles = [] if target is None else [target]
 
-    source = open_source(data, Selection(columns, exclude, roles), types, read)
+    source = open_source(data, Selection(columns, exclude, roles), types, read, workers=workers)
     rules = replace(chosen.rules, keep={*roles, *map(str, types or ())})
-    profiles = profile_source(source, rules, threads)
+    profiles = profile_source(source, rules)
     usable = _usable(profiles, target, source.label)
     names = [profile.name for profile in usable]
     pairs = _count_pairs(len(names), target, top)
-    table = encode_source(source, usable, threads)
+    table = encode_source(source, usable)
 
-    run = Run(chosen.test(source, table), threads)
+    run = Run(chosen.test(source, table), workers)
     with progress_bar("Testing pairs", pairs, progress) as advance:
         found = run.every_pair(
             table, None if target is None else names.index(target), alpha, advance
@@ -120,7 +124,7 @@ def scan(
             ranking = rank_top(found, correction, alpha, top, pairs)
     findings = ranking.findings
     run.finish_shapes(findings, ranking.significant)
-    findings["correlation"] = correlations(source, usable, findings["x"], findings["y"], threads)
+    findings["correlation"] = correlations(source, usable, findings["x"], findings["y"])
 
     return ScanResult(
         pairs=pairs_frame(findings, names, source.pandas),

@@ -1,7 +1,7 @@
 """Where a command's result goes. Results take standard output, and notices standard error."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from covary._present.terminal import Printout
+    from covary._results.shown import Shown
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,14 @@ class Output:
             check_output(self.output, [Path(file)])
 
     def deliver(
-        self,
-        frame: "pl.DataFrame",
-        printout: Callable[[], "Printout"],
-        notices: Sequence[str],
-        inputs: Sequence[Path],
+        self, result: "Shown", frame: "pl.DataFrame", printout: Callable[[], "Printout"]
     ) -> None:
         from covary._files.write import print_frame, write_frame
         from covary._present.terminal import show
 
-        show(notices, sys.stderr)
+        show(result.notices, sys.stderr)
         if self.output is not None:
-            write_frame(frame, self.output, inputs)
+            write_frame(frame, self.output, result._inputs)
         if self.format == "table":
             show(printout())
         else:

@@ -31,6 +31,9 @@ def scan_flags(
     n_jobs: Annotated[
         int | None, Option(metavar="N", help="Threads; by default all cores.")
     ] = None,
+    client: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")
+    ] = None,
     progress: Annotated[
         bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
     ] = None,
@@ -78,9 +81,7 @@ def scan(
     output.check(file)
     result = covary.scan(file, method=method, read=read, **options, **classes)
     limit = options["top"] or SHOWN_PAIRS
-    output.deliver(
-        result.pairs, lambda: describe_scan(result, limit), result.notices, result._inputs
-    )
+    output.deliver(result, result.pairs, lambda: describe_scan(result, limit))
 
 
 @_with_flags
@@ -104,4 +105,4 @@ def chi2(
     result = covary.scan(file, method="chi2", read=read, **options, **classes)
     limit = options["top"] or SHOWN_PAIRS
     frame = classic_frame(result)
-    output.deliver(frame, lambda: describe_classic(result, limit), result.notices, result._inputs)
+    output.deliver(result, frame, lambda: describe_classic(result, limit))

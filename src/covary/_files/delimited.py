@@ -15,10 +15,7 @@ import polars as pl
 from covary._errors import InputError
 from covary._files.dialect import decode, to_utf8
 from covary._files.extent import HEAD_BYTES, Block, locate_table
-from covary._files.layout import (
-    RawTable,
-    is_blank,
-)
+from covary._files.layout import RawTable, is_blank
 from covary._files.options import ReadOptions
 from covary._files.records import long_fields, strict_rows
 from covary._files.source import Content, MappedFile

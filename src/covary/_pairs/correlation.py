@@ -16,9 +16,7 @@ _BAND = 128  # columns whose products with all others are held at once
 _SLAB = 1 << 19  # values standardised at once
 
 
-def correlations(
-    source: Source, profiles: Sequence[Profile], x: Counts, y: Counts, threads: int
-) -> Floats:
+def correlations(source: Source, profiles: Sequence[Profile], x: Counts, y: Counts) -> Floats:
     """NaN where either column is not a number, or holds an infinity."""
     scales = np.array([_centre_and_scale(profile) for profile in profiles])
     usable = np.isfinite(scales[:, 0])
@@ -26,12 +24,12 @@ def correlations(
     result = np.full(len(x), np.nan)
     for pairs in np.split(band.argsort(kind="stable"), np.bincount(band).cumsum())[1:]:
         if len(pairs):
-            result[pairs] = _band(source, profiles, scales, x[pairs], y[pairs], threads)
+            result[pairs] = _band(source, profiles, scales, x[pairs], y[pairs])
     return result
 
 
 def _band(
-    source: Source, profiles: Sequence[Profile], scales: Floats, x: Counts, y: Counts, threads: int
+    source: Source, profiles: Sequence[Profile], scales: Floats, x: Counts, y: Counts
 ) -> Floats:
     role = np.zeros(len(profiles), np.intp)
     role[y], role[x] = 1, 2
@@ -58,7 +56,7 @@ def _band(
         for by_name in [{column.name: column for column in chunk}]
         for start in range(0, len(chunk[0].values), step)
     )
-    threads = threads if used[0].rows > step else 1
+    threads = source.workers.threads if used[0].rows > step else 1
     return _pearson(*reduce(np.add, thread_map(slab_sums, slabs, threads)))
 
 

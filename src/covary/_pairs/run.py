@@ -7,7 +7,7 @@ import numpy as np
 
 from covary._pairs.tile import NO_SHAPE, Findings, PairTest, Tile, all_tiles, target_tiles
 from covary._table.encode import CodedTable
-from covary._threads import thread_map
+from covary._workers import Workers
 
 # On a wide, short table, naming a shape costs more than counting the pair again, and the
 # correction will dismiss most pairs just under alpha. Their shapes wait until it has spoken.
@@ -18,7 +18,7 @@ _SHORT_ROWS = 5000
 @dataclass(frozen=True)
 class Run:
     test: PairTest
-    threads: int
+    workers: Workers
 
     def every_pair(
         self, table: CodedTable, target: int | None, alpha: float, advance: Callable[[int], None]
@@ -31,7 +31,7 @@ class Run:
             found = self.test(Tile(tile.x, tile.y, shapes_up_to))
             return {"x": tile.x.astype(np.int32), "y": tile.y.astype(np.int32)} | found
 
-        for findings in thread_map(work, tiles, self.threads):
+        for findings in self.workers.map(work, tiles):
             advance(len(findings["x"]))
             yield findings
 
@@ -44,5 +44,5 @@ class Run:
         waiting, step = waiting[np.lexsort((y[waiting], x[waiting]))], self.test.tile_side**2
         parts = [waiting[start : start + step] for start in range(0, len(waiting), step)]
         tiles = (Tile(x[part].astype(np.int64), y[part].astype(np.int64)) for part in parts)
-        for part, found in zip(parts, thread_map(self.test, tiles, self.threads), strict=True):
+        for part, found in zip(parts, self.workers.map(self.test, tiles), strict=True):
             ranked["shape"][part] = found["shape"]

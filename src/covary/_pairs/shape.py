@@ -50,7 +50,8 @@ def _fits(counted: Counted, pairs: Counts) -> Floats:
     curves = np.empty((len(pairs), 2, 3))
     _fit_curves(
         *counted.tables.arrays,
-        *(pairs, sides.x, sides.y, sides.starts, sides.margins, counted.features.values),
+        *(pairs, sides.x, sides.y, sides.starts),
+        *(sides.margins, counted.features.values),
         *(np.empty((8, RANK_CLASSES + 2)), curves),
     )
     rise, fall, turn = curves.T  # each is direction x pairs

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from covary._results.shown import Shown
 from covary._stats.moments import Floats
 from covary._table.tally import Counts
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Chi2Result:
+class Chi2Result(Shown):
     """The result of `covary.chi2_test`.
 
     Attributes

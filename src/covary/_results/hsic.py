@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from covary._results.shown import Shown
+
 
 @dataclass(frozen=True, repr=False)
-class HsicResult:
+class HsicResult(Shown):
     """What `hsic_test` found, and what it ran.
 
     Attributes

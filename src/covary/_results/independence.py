@@ -8,13 +8,14 @@ from covary._blocks.adaptive import STRONGEST_PAIR, Adaptive
 from covary._blocks.block import Block
 from covary._blocks.views import VIEWS
 from covary._results.frames import Frame, Texts, make_frame
+from covary._results.shown import Shown
 
 _FINDS = {name: view.finds for name, view in VIEWS.items()}
 _FINDS[STRONGEST_PAIR] = "one column of x depends on one column of y"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class IndependenceResult:
+class IndependenceResult(Shown):
     """What `independence_test` found.
 
     Attributes

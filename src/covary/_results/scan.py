@@ -11,6 +11,7 @@ from covary._errors import InputError, check_choice
 from covary._pairs.counting import count
 from covary._pairs.tile import SHAPES, Findings, Note
 from covary._results.frames import Frame, Integers, Texts, make_frame
+from covary._results.shown import Shown
 from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
@@ -22,7 +23,7 @@ _ON_DIAGONAL = {"strength": 1.0, "correlation": 1.0}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ScanResult:
+class ScanResult(Shown):
     """The result of `covary.scan`. Printing it shows the findings.
 
     Attributes
@@ -52,7 +53,7 @@ class ScanResult:
     n_pairs: int
     n_tested: int
     n_significant: int
-    notices: tuple[str, ...]
+    notices: tuple[str, ...] = field()
     _findings: Findings = field(compare=False)
     _table: CodedTable = field(compare=False)
     _inputs: tuple[Path, ...] = field(compare=False)

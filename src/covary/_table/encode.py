@@ -1,9 +1,9 @@
 """The second step of a scan: every value replaced by the number of its class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from covary._table.tally import Counts
 from covary._threads import thread_map
 
 Codes = NDArray[np.uint8] | NDArray[np.uint16]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,22 @@ class CodedTable:
     def ordered(self) -> NDArray[np.bool_]:
         return np.array([profile.ordered for profile in self.profiles])
 
+    def column(self, position: int) -> Codes:
+        """One column's codes, whole."""
+        parts = [codes[position] for codes in self.chunks]
+        whole: Codes = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return whole
 
-def encode_source(source: Source, profiles: Sequence[Profile], threads: int) -> CodedTable:
+    def map_chunks(self, work: Callable[[Codes, int], Result]) -> Iterator[Result]:
+        """`work` takes each chunk and the position of its first row, wherever the chunk is held."""
+        first = 0
+        for codes in self.chunks:
+            yield work(codes, first)
+            first += codes.shape[1]
+
+
+def encode_source(source: Source, profiles: Sequence[Profile]) -> CodedTable:
+    threads = source.workers.threads
     return CodedTable(profiles, [encode(chunk, profiles, threads) for chunk in source.chunks()])
 
 

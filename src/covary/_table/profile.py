@@ -67,10 +67,10 @@ class Profile:
         return " to ".join(dict.fromkeys(ends))
 
 
-def profile_source(source: Source, rules: Rules, threads: int) -> list[Profile]:
+def profile_source(source: Source, rules: Rules) -> list[Profile]:
     columns = list(zip(*source.chunks(), strict=True))
     rows = sum(len(part.values) for part in columns[0]) if columns else 0
-    threads = threads if rows >= ROWS_WORTH_A_THREAD else 1
+    threads = source.workers.threads if rows >= ROWS_WORTH_A_THREAD else 1
     return list(thread_map(lambda parts: profile_column(parts, rules), columns, threads))
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from covary._files.options import ReadOptions
 from covary._table.column import Column
 from covary._table.convert import is_pandas, to_column
 from covary._table.selection import Selection, check_name
+from covary._workers import Workers
 
 Chunk = Sequence[Column]
 
@@ -24,17 +25,27 @@ class Source:
     label: str
     names: Sequence[str]  # every input column
     chunks: Callable[[], Iterable[Chunk]]  # only the columns in use, in the table's order
+    read_column: Callable[[str], Column]
     pandas: bool = False
     notices: tuple[str, ...] = ()
     paths: tuple[Path, ...] = ()
+    workers: Workers = field(default_factory=Workers)
+
+    def whole(self, names: Sequence[str]) -> list[Column]:
+        """These columns in memory, for work that cannot go chunk by chunk.
+
+        Any input column may be named, also one that is not in use.
+        """
+        return [self.read_column(name) for name in names]
 
 
 def open_source(
     data: Any,
-    selection: Selection = Selection(),  # noqa: B008, RUF100 (frozen)
+    selection: Selection = Selection(),
     types: Mapping[Any, str] | None = None,
     read: ReadOptions | None = None,
     label: str = "the table",
+    workers: Workers = Workers(),
 ) -> Source:
     asked = _checked_types(types)
     from_file = isinstance(data, str | os.PathLike)
@@ -52,7 +63,13 @@ def open_source(
         for name in selection.apply(names, label)
     ]
     _check_lengths(columns)
-    return Source(label, names, lambda: [columns], is_pandas(data), (*notices, *renamed), paths)
+    in_use = {column.name: column for column in columns}
+
+    def read_column(name: str) -> Column:
+        return in_use.get(name) or to_column(name, by_name[name], asked.get(name))
+
+    notices, pandas = (*notices, *renamed), is_pandas(data)
+    return Source(label, names, lambda: [columns], read_column, pandas, notices, paths, workers)
 
 
 def _checked_types(types: Mapping[Any, str] | None) -> dict[str, str]:
