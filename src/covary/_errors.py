@@ -1,13 +1,19 @@
-"""The one exception that bad input raises, and the checks that many callers share."""
+"""The exceptions that users see, and the checks that many callers share."""
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message says why, and what to do."""
 
     __module__ = "covary"
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an optional package. The message gives the install command."""
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
@@ -21,3 +27,14 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     close = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
+
+
+def require(module: str, extra: str) -> Any:
+    """Import an optional package, or say how to get it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs the package {module.partition('.')[0]}. "
+            f'In your clone of covary, run: pip install ".[{extra}]"'
+        ) from error

@@ -9,7 +9,7 @@ import typer
 
 from covary import __version__
 from covary._cli import scan
-from covary._errors import InputError
+from covary._errors import InputError, MissingExtraError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan.scan)
@@ -43,7 +43,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="covary")
-    except InputError as error:
+    except (InputError, MissingExtraError) as error:
         from covary._present.terminal import plain
 
         print(f"covary: {plain(str(error))}", file=sys.stderr)
