@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from covary._api.chi2 import chi2_test as chi2_test
+    from covary._api.explain import explain_hsic as explain_hsic
     from covary._api.hsic import hsic_test as hsic_test
     from covary._api.independence import independence_test as independence_test
     from covary._api.scan import scan as scan
     from covary._errors import InputError as InputError
     from covary._files.options import ReadOptions as ReadOptions
     from covary._results.chi2 import Chi2Result as Chi2Result
+    from covary._results.explain import ExplainResult as ExplainResult
     from covary._results.hsic import HsicResult as HsicResult
     from covary._results.independence import IndependenceResult as IndependenceResult
     from covary._results.scan import ScanResult as ScanResult
@@ -20,12 +22,14 @@ __version__ = "0.1.0"
 # Names load on first use, so that `import covary` and `covary --help` are instant.
 _HOMES = {
     "Chi2Result": "_results.chi2",
+    "ExplainResult": "_results.explain",
     "HsicResult": "_results.hsic",
     "IndependenceResult": "_results.independence",
     "InputError": "_errors",
     "ReadOptions": "_files.options",
     "ScanResult": "_results.scan",
     "chi2_test": "_api.chi2",
+    "explain_hsic": "_api.explain",
     "hsic_test": "_api.hsic",
     "independence_test": "_api.independence",
     "scan": "_api.scan",

@@ -199,6 +199,6 @@ def _rows_with_gaps(block: Block, nan_policy: NanPolicy) -> NDArray[np.bool_]:
         first = quoted(block.name(int(gaps.any(axis=0).argmax())))
         raise InputError(
             f"{block.side} has {counted(int(gaps.sum()), 'missing value')}, first in column "
-            f'{first}. Pass nan_policy="omit" to drop those rows.'
+            f'{first}. Pass nan_policy="omit" (--nan-policy omit) to drop those rows.'
         )
     return np.asarray(gaps.any(axis=1))

@@ -32,6 +32,8 @@ def kernel_gram(points: Points, kernel: KernelName, bandwidth: float) -> Gram:
         # U-centring makes a·b and -|a - b|²/2 the same, and the first cancels less.
         return linear_gram(points)
     profile, factor = PROFILES[kernel], bandwidth**-2
-    return Gram(
-        points, lambda rows, columns: profile(points.squared_distances(rows, columns) * factor)
-    )
+    return distance_gram(points, lambda squares: profile(squares * factor))
+
+
+def distance_gram(points: Points, of_squares: Callable[[Array], Array]) -> Gram:
+    return Gram(points, lambda rows, columns: of_squares(points.squared_distances(rows, columns)))

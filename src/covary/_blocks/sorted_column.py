@@ -74,7 +74,7 @@ def level_sums(counts: Floats) -> Floats:
 
 
 def run_lengths(starts: Indices, total: int) -> Indices:
-    return np.subtract(np.append(starts[1:], total), starts, dtype=np.intp)
+    return np.asarray(np.append(starts[1:], total) - starts)
 
 
 def run_starts(rising: Floats) -> Indices:

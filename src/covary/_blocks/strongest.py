@@ -34,7 +34,7 @@ class RankedBlock:
 
     @property
     def varying(self) -> Indices:
-        return self.ordered[self.ranked.peaks[0] > 0]
+        return self.ordered.compress(self.ranked.peaks[0] > 0)
 
     @property
     def usable(self) -> Indices:
@@ -49,7 +49,8 @@ def strongest_pair(x: RankedBlock, y: RankedBlock, threads: int) -> tuple[float,
     pairs = len(x.usable) * len(y.usable)
     candidates = [_ordered_candidates(x, y), _grid(x.categorical, y.usable)]
     candidates.append(_grid(x.varying, y.categorical))
-    findings = _test(x.block, y.block, *np.concatenate(candidates, axis=1), threads)
+    i, j = np.concatenate(candidates, axis=1)
+    findings = _test(x.block, y.block, i, j, threads)
     order = np.lexsort([-findings["strength"], findings["pvalue"]])
     rising = findings["pvalue"][order]
     adjusted = adjust_sorted(rising, pairs, "bh")

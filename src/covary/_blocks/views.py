@@ -79,7 +79,7 @@ def _tamed(ranked: Ranked, order: int) -> Floats:
     features, peaks = _chosen(ranked.polynomials[order], has), ranked.peaks[order, has]
     if (peaks <= _HIGHEST_PEAK).all():
         return features
-    return features * np.minimum(1, _HIGHEST_PEAK / peaks)[:, None]
+    return np.asarray(features * np.minimum(1, _HIGHEST_PEAK / peaks)[:, None])
 
 
 def _chosen(features: Floats, wanted: np.ndarray) -> Floats:
@@ -112,7 +112,7 @@ def _gaussian_views(features: Floats, columns: int, threads: int) -> dict[str, G
 def _radius(scores: Floats) -> Floats:
     # Rounding keeps sums of the same terms tied, whatever their order.
     squares = np.einsum("ij,ij->j", scores, scores).round(8)
-    return Ranked.of(squares[None], orders=1).polynomials[0]
+    return Ranked.of(squares[None], orders=1).polynomials.reshape(1, -1)
 
 
 def _products(points: Points) -> Gram:

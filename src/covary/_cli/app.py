@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from covary import __version__
-from covary._cli import scan
+from covary._cli import scan, test
 from covary._errors import InputError, MissingExtraError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan.scan)
 app.command()(scan.chi2)
+app.command("test")(test.blocks_test)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,7 +1,9 @@
 """The result of `hsic_test`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from covary._results.explain import ExplainResult
 from covary._results.shown import Shown
 
 
@@ -26,6 +28,10 @@ class HsicResult(Shown):
         In the units of x and y, after scaling. None for "distance" and "linear".
     null : str
         What gave the p-value: "moments", "normal", "permutation", "exact" or "bound".
+    note : str or None
+        Both readings, where the order of the rows changes the verdict.
+    explanation : ExplainResult or None
+        Set by `covary test --explain`.
     notices : tuple of str
         What was changed in the input, or left out of it.
     """
@@ -40,10 +46,13 @@ class HsicResult(Shown):
     kernels: tuple[str, str]
     bandwidths: tuple[float | None, float | None]
     null: str
+    note: str | None = None
+    explanation: ExplainResult | None = None
     notices: tuple[str, ...] = ()
+    _inputs: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
-        from covary._present.hsic import describe_hsic
+        from covary._present.block_test import describe_test
         from covary._present.terminal import as_text
 
-        return as_text([*self.notices, *describe_hsic(self)])
+        return as_text([*self.notices, *describe_test(self)])

@@ -1,12 +1,14 @@
 """The result of `independence_test`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from covary._blocks.adaptive import STRONGEST_PAIR, Adaptive
 from covary._blocks.block import Block
 from covary._blocks.views import VIEWS
+from covary._results.explain import ExplainResult
 from covary._results.frames import Frame, Texts, make_frame
 from covary._results.shown import Shown
 
@@ -33,6 +35,10 @@ class IndependenceResult(Shown):
         Up to 20 pairs of columns that are dependent at a 5% false discovery rate, clearest first:
         `x`, `y`, `strength` and `pvalue` as in `scan`, and `adjusted_pvalue`, which allows for all
         pairs. It is empty where the dependence is spread thinly over many columns.
+    note : str or None
+        Both readings, where the order of the rows changes the verdict.
+    explanation : ExplainResult or None
+        Set by `covary test --explain`.
     notices : tuple of str
         What was changed in the input, or left out of it.
     """
@@ -44,13 +50,16 @@ class IndependenceResult(Shown):
     n_columns: tuple[int, int]
     views: Frame
     drivers: Frame
+    note: str | None = None
+    explanation: ExplainResult | None = None
     notices: tuple[str, ...] = ()
+    _inputs: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
-        from covary._present.independence import describe_independence
+        from covary._present.block_test import describe_test
         from covary._present.terminal import as_text
 
-        return as_text([*self.notices, *describe_independence(self)])
+        return as_text([*self.notices, *describe_test(self)])
 
 
 def views_frame(found: Adaptive, pandas: bool) -> Frame:

@@ -1,0 +1,167 @@
+"""`covary test`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import covary
+from covary._cli.options import Alpha, File, Types, parse_types, read_flags, with_groups
+from covary._cli.output import Output
+from covary._errors import InputError, check_choice
+from covary._files.options import ReadOptions
+
+if TYPE_CHECKING:
+    from covary._table.source import Source
+
+_HSIC = "HSIC (--method hsic, or --explain)"
+
+
+def _hsic(help: str, metavar: str) -> Any:
+    return Option(help=help, metavar=metavar, rich_help_panel=_HSIC, show_default=False)
+
+
+def shared_flags(
+    nan_policy: Annotated[
+        str, Option(metavar="raise|omit", help="omit drops the rows that have a gap.")
+    ] = "raise",
+    rng: Annotated[int, Option(metavar="SEED", help="Seeds any permutations.")] = 0,
+    n_jobs: Annotated[
+        int | None, Option(metavar="N", help="Threads; by default all cores.")
+    ] = None,
+) -> dict[str, Any]:
+    return locals()
+
+
+def kernel_flags(
+    kernel: Annotated[
+        str | None,
+        _hsic(
+            "gaussian (the default), laplacian, rational_quadratic, matern32, matern52, distance "
+            "or linear. Two, as in gaussian,linear, are for x and y.",
+            "NAME",
+        ),
+    ] = None,
+    bandwidth: Annotated[
+        str | None, _hsic("median (the default) or a number; or two.", "B")
+    ] = None,
+    bandwidth_scale: Annotated[str | None, _hsic("Multiplies the bandwidth; or two.", "F")] = None,
+) -> dict[str, Any]:
+    return {name: _one_or_two(text) for name, text in _given(locals()).items()}
+
+
+def null_flags(
+    null: Annotated[
+        str | None, _hsic("moments (the default), normal or permutation.", "NAME")
+    ] = None,
+    n_resamples: Annotated[int | None, _hsic("Permutations; 9999 by default.", "N")] = None,
+) -> dict[str, Any]:
+    return _given(locals())
+
+
+def order_flags(
+    max_order: Annotated[
+        int | None, _hsic("The highest order to explain; 3 by default.", "N")
+    ] = None,
+) -> dict[str, Any]:
+    return _given(locals())
+
+
+@with_groups(
+    options=shared_flags,
+    kernels=kernel_flags,
+    nulls=null_flags,
+    orders=order_flags,
+    output=Output,
+    read=read_flags,
+)
+def blocks_test(
+    file: File,
+    *,
+    x: Annotated[list[str], Option("--x", metavar="COL", help="'gene_*' works. Repeatable.")],
+    y: Annotated[list[str], Option("--y", metavar="COL", help="The other block's columns.")],
+    method: Annotated[str, Option(metavar="adaptive|hsic", help="The test.")] = "adaptive",
+    explain: Annotated[
+        bool, Option("--explain", help="Also split HSIC into its orders, and say what it can see.")
+    ] = False,
+    types: Types = None,
+    alpha: Alpha = 0.05,
+    options: dict[str, Any],
+    kernels: dict[str, Any],
+    nulls: dict[str, Any],
+    orders: dict[str, Any],
+    output: Output,
+    read: ReadOptions,
+) -> None:
+    """Test whether one block of columns depends on another, and name the columns that drive it.
+
+    A column named in full for one block is left out of the other's patterns, as in --x '*' --y age.
+
+    Example: covary test mice.csv --x 'gene_*' --y 'lipid_*' --explain
+    """
+    from covary._api.checks import check_alpha
+    from covary._present.block_test import describe_test, flat_frame
+    from covary._table.selection import Selection
+    from covary._table.source import open_source
+
+    check_choice("--method", method, ("adaptive", "hsic"))
+    _refuse_unless(method == "hsic" or explain, kernels, "--method hsic or --explain")
+    _refuse_unless(method == "hsic", nulls, "--method hsic")
+    _refuse_unless(explain, orders, "--explain")
+    check_alpha(alpha)
+    output.check(file)
+    asked = parse_types(types)
+    source = open_source(file, Selection([*x, *y]), asked, read)
+    blocks = _blocks(source, {"x": x, "y": y})
+    explanation = covary.explain_hsic(**blocks, **kernels, **orders, **options) if explain else None
+    result: covary.HsicResult | covary.IndependenceResult
+    if method == "hsic":
+        result = covary.hsic_test(**blocks, **kernels, **nulls, **options)
+    else:
+        used = {name for block in blocks.values() for name in block.labels or ()}
+        typed = {name: type for name, type in asked.items() if name in used}
+        result = covary.independence_test(**blocks, types=typed, **options)
+    notices = (*source.notices, *result.notices)
+    result = replace(result, explanation=explanation, notices=notices, _inputs=source.paths)
+    output.deliver(result, flat_frame(result), lambda: describe_test(result, alpha))
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _one_or_two(text: str) -> Any:
+    def number_or_word(part: str) -> float | str:
+        try:
+            return float(part)
+        except ValueError:
+            return part.strip()
+
+    values = tuple(map(number_or_word, text.split(",")))
+    return values if len(values) > 1 else values[0]
+
+
+def _refuse_unless(allowed: bool, flags: dict[str, Any], needed: str) -> None:
+    if flags and not allowed:
+        raise InputError(f"--{next(iter(flags)).replace('_', '-')} needs {needed}.")
+
+
+def _blocks(source: "Source", wanted: dict[str, list[str]]) -> dict[str, Any]:
+    from covary._blocks.block import Block
+    from covary._table.selection import match_names
+
+    in_full = {entry for entries in wanted.values() for entry in entries}
+    owners: dict[str, str] = {}
+    for side, entries in wanted.items():
+        for name in match_names(entries, source.names, source.label):
+            if name in entries or name not in in_full:
+                if name in owners:
+                    raise InputError(
+                        f"Column {name!r} is in both --{owners[name]} and --{side}. "
+                        "Give each column one role."
+                    )
+                owners[name] = side
+    return {
+        side: Block.of_columns(side, source.whole([n for n in owners if owners[n] == side]))
+        for side in wanted
+    }
