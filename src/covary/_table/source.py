@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,11 @@ class Source:
         Any input column may be named, also one that is not in use.
         """
         return [self.read_column(name) for name in names]
+
+    def holding(self, columns: Sequence[Column]) -> "Source":
+        """A source like this one, in memory, that holds just these columns."""
+        by_name = {column.name: column for column in columns}
+        return replace(self, chunks=lambda: [columns], read_column=by_name.__getitem__)
 
 
 def open_source(

@@ -1,0 +1,149 @@
+"""Running pieces of work on a Dask cluster. Dask does the scheduling, and redoes lost work."""
+
+import pickle
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
+from covary._errors import InputError, require
+from covary._files.wording import first_line
+from covary._threads import Result, Task
+
+_SECONDS_TO_CONNECT = 5
+# Short tasks travel in batches of about this long, since each costs the scheduler milliseconds.
+_BATCH_SECONDS = 0.3
+_BATCHES_PER_THREAD = 3
+
+
+class Connection:
+    """A client of our own, closed as soon as nothing refers to this any more."""
+
+    def __init__(self, address: str) -> None:
+        distributed = require("distributed", "dask")
+        try:
+            self.client = distributed.Client(
+                address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address!r} ({first_line(error)}). "
+                "An address looks like tcp://host:8786."
+            ) from error
+        weakref.finalize(self, self.client.close)
+
+
+def check_client(client: Any) -> None:
+    if not isinstance(client, require("distributed", "dask").Client):
+        raise InputError(
+            f"client must be a dask.distributed.Client or a scheduler's address, not {client!r}."
+        )
+    if client.status != "running":
+        raise InputError(f"The Dask client is {client.status}. Pass one that is running.")
+
+
+@dataclass(frozen=True)
+class OnCluster:
+    """A value that stays on the worker that made it."""
+
+    future: Any  # of the value and its summary
+
+    def get(self) -> Any:
+        return self.future.client.submit(itemgetter(0), self.future).result()
+
+    @property
+    def available(self) -> bool:
+        return self.future.client.status == "running" and not self.future.cancelled()
+
+
+def cluster_map(
+    client: Any, work: Callable[[Task], Result], tasks: Iterable[Task]
+) -> Iterator[Result]:
+    """Results in the tasks' order. Few tasks run ahead, so memory is bounded and Ctrl-C quick."""
+    parcel, waiting, size = _ship(client, work), iter(tasks), 1
+    window = _BATCHES_PER_THREAD * max(1, sum(client.nthreads().values()))
+    ahead: deque[Any] = deque()
+    try:
+        while True:
+            while len(ahead) < window and (batch := list(islice(waiting, size))):
+                ahead.append(_submit(client, _run_batch, parcel, _Sealed(batch)))
+            if not ahead:
+                return
+            results, seconds = ahead.popleft().result()
+            fitting = int(len(results) * _BATCH_SECONDS / max(seconds, 1e-6))
+            size = max(1, min(size + 1 + size // window, fitting))
+            yield from results
+    finally:
+        ahead.clear()  # Dask drops the work that nothing refers to.
+
+
+def cluster_keep(
+    client: Any, work: Callable[[Any], tuple[Any, Result]], tasks: Sequence[Any]
+) -> Iterator[tuple[OnCluster, Result]]:
+    """`work` gives a value, which stays where it is, and a summary, which comes back."""
+    parcel = _ship(client, work)
+
+    def start(task: Any) -> tuple[Any, Any]:
+        if isinstance(task, OnCluster):
+            made = _submit(client, _run_on_kept, parcel, task.future)
+        else:
+            made = _submit(client, _run_one, parcel, _Sealed(task))
+        return made, client.submit(itemgetter(1), made, priority=1)
+
+    window = _BATCHES_PER_THREAD * max(1, sum(client.nthreads().values()))
+    waiting = iter(tasks)
+    ahead = deque(map(start, islice(waiting, window)))
+    try:
+        while ahead:
+            ahead.extend(map(start, islice(waiting, 1)))
+            made, summary = ahead.popleft()
+            yield OnCluster(made), summary.result()
+    finally:
+        ahead.clear()
+
+
+class _Sealed:
+    """A value that Dask passes on without looking inside. Each worker unpacks it once."""
+
+    def __init__(self, value: Any) -> None:
+        self.packed = require("cloudpickle", "dask").dumps(value, protocol=5)
+
+    @cached_property
+    def value(self) -> Any:
+        return pickle.loads(self.packed)
+
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"packed": self.packed}
+
+
+def _ship(client: Any, work: Callable[..., Any]) -> Any:
+    # Not `scatter`: Dask can rebuild the result of a task if the workers that hold it die.
+    return _submit(client, _same, _Sealed(work))
+
+
+def _submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+    quiet = {"distributed.admin.large-graph-warning-threshold": "1EB"}
+    with require("dask", "dask").config.set(quiet):
+        return client.submit(function, *arguments, pure=False)
+
+
+def _same(parcel: _Sealed) -> _Sealed:
+    return parcel
+
+
+def _run_batch(work: _Sealed, batch: _Sealed) -> tuple[list[Any], float]:
+    function, started = work.value, time.perf_counter()
+    return list(map(function, pickle.loads(batch.packed))), time.perf_counter() - started
+
+
+def _run_one(work: _Sealed, task: _Sealed) -> Any:
+    return work.value(pickle.loads(task.packed))
+
+
+def _run_on_kept(work: _Sealed, made: tuple[Any, Any]) -> Any:
+    return work.value(made[0])

@@ -1,0 +1,88 @@
+"""Somewhere to put intermediate results that would fill the memory: a temporary file."""
+
+import mmap
+import pickle
+import tempfile
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import IO, Any, Generic, Protocol, TypeVar
+
+from covary._errors import InputError
+
+Value = TypeVar("Value", covariant=True)
+Item = TypeVar("Item")
+
+BYTES_IN_MEMORY = 64_000_000
+_ALIGNMENT = 64
+
+
+class Kept(Protocol[Value]):
+    def get(self) -> Value: ...
+
+
+@dataclass(frozen=True)
+class InMemory(Generic[Value]):
+    value: Value
+
+    def get(self) -> Value:
+        return self.value
+
+
+class Shelf:
+    """Holds the first things put on it in memory, and the rest in a file that has no name."""
+
+    def __init__(self) -> None:
+        self._room = BYTES_IN_MEMORY
+        self._lock = Lock()
+        self._file: IO[bytes] | None = None
+
+    def put(self, value: Item) -> Kept[Item]:
+        arrays: list[pickle.PickleBuffer] = []
+        frame = pickle.dumps(value, protocol=5, buffer_callback=arrays.append)
+        parts = [memoryview(frame), *(array.raw() for array in arrays)]
+        with self._lock:
+            self._room -= sum(map(len, parts))
+            return InMemory(value) if self._room >= 0 else self._written(parts)
+
+    def _written(self, parts: Sequence[memoryview]) -> "_OnDisk":
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            start, spans = _pad(self._file, mmap.ALLOCATIONGRANULARITY), []
+            for part in parts:
+                first = _pad(self._file, _ALIGNMENT) - start
+                spans.append(slice(first, first + len(part)))
+                while part:
+                    part = part[self._file.write(part) :]
+        except OSError as error:
+            raise InputError(
+                f"Cannot keep working data in {tempfile.gettempdir()}: {error.strerror}. "
+                "Set TMPDIR to a folder with more room."
+            ) from error
+        return _OnDisk(self, self._file.fileno(), start, spans)
+
+
+@dataclass(frozen=True)
+class _OnDisk:
+    shelf: Shelf  # keeps the file open
+    descriptor: int
+    start: int
+    spans: Sequence[slice]
+
+    def get(self) -> Any:
+        """Arrays are mapped, so only the pages in use take memory, and only until they are dropped."""
+        size = self.spans[-1].stop
+        pages = mmap.mmap(self.descriptor, size, access=mmap.ACCESS_COPY, offset=self.start)
+        frame, *arrays = (memoryview(pages)[span] for span in self.spans)
+        return pickle.loads(frame, buffers=arrays)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InMemory, (self.get(),)
+
+
+def _pad(file: IO[bytes], multiple: int) -> int:
+    file.write(bytes(-file.tell() % multiple))
+    return file.tell()
