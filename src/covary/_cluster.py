@@ -7,18 +7,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, starmap
 from operator import itemgetter
 from typing import Any
 
 from covary._errors import InputError, require
 from covary._files.wording import first_line
+from covary._shelf import Kept
 from covary._threads import Result, Task
 
 _SECONDS_TO_CONNECT = 5
 # Short tasks travel in batches of about this long, since each costs the scheduler milliseconds.
 _BATCH_SECONDS = 0.3
-_BATCHES_PER_THREAD = 3
+_TASKS_PER_THREAD = 4
 
 
 class Connection:
@@ -54,19 +55,14 @@ class OnCluster:
     future: Any  # of the value and its summary
 
     def get(self) -> Any:
-        return self.future.client.submit(itemgetter(0), self.future).result()
-
-    @property
-    def available(self) -> bool:
-        return self.future.client.status == "running" and not self.future.cancelled()
+        return self.future.result()[0]
 
 
 def cluster_map(
     client: Any, work: Callable[[Task], Result], tasks: Iterable[Task]
 ) -> Iterator[Result]:
     """Results in the tasks' order. Few tasks run ahead, so memory is bounded and Ctrl-C quick."""
-    parcel, waiting, size = _ship(client, work), iter(tasks), 1
-    window = _BATCHES_PER_THREAD * max(1, sum(client.nthreads().values()))
+    parcel, waiting, size, window = _ship(client, work), iter(tasks), 1, _window(client)
     ahead: deque[Any] = deque()
     try:
         while True:
@@ -82,29 +78,30 @@ def cluster_map(
         ahead.clear()  # Dask drops the work that nothing refers to.
 
 
-def cluster_keep(
-    client: Any, work: Callable[[Any], tuple[Any, Result]], tasks: Sequence[Any]
-) -> Iterator[tuple[OnCluster, Result]]:
-    """`work` gives a value, which stays where it is, and a summary, which comes back."""
+def cluster_visit(
+    client: Any, work: Callable[[Any, int], Any], items: Sequence[Kept[Any]], keep: bool
+) -> Iterator[Any]:
+    """Run `work` where each item is. With `keep`, the first of its two results stays there."""
     parcel = _ship(client, work)
 
-    def start(task: Any) -> tuple[Any, Any]:
-        if isinstance(task, OnCluster):
-            made = _submit(client, _run_on_kept, parcel, task.future)
-        else:
-            made = _submit(client, _run_one, parcel, _Sealed(task))
-        return made, client.submit(itemgetter(1), made, priority=1)
+    def start(number: int, item: Kept[Any]) -> tuple[Any, Any]:
+        held = item.future if isinstance(item, OnCluster) else _Sealed(item)
+        made = _submit(client, _run_on, parcel, held, number)
+        return made, client.submit(itemgetter(1), made, priority=1) if keep else made
 
-    window = _BATCHES_PER_THREAD * max(1, sum(client.nthreads().values()))
-    waiting = iter(tasks)
-    ahead = deque(map(start, islice(waiting, window)))
+    waiting = starmap(start, enumerate(items))
+    ahead = deque(islice(waiting, _window(client)))
     try:
         while ahead:
-            ahead.extend(map(start, islice(waiting, 1)))
-            made, summary = ahead.popleft()
-            yield OnCluster(made), summary.result()
+            ahead.extend(islice(waiting, 1))
+            made, wanted = ahead.popleft()
+            yield (OnCluster(made), wanted.result()) if keep else wanted.result()
     finally:
         ahead.clear()
+
+
+def _window(client: Any) -> int:
+    return _TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
 
 
 class _Sealed:
@@ -127,7 +124,7 @@ def _ship(client: Any, work: Callable[..., Any]) -> Any:
 
 
 def _submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Any:
-    quiet = {"distributed.admin.large-graph-warning-threshold": "1EB"}
+    quiet = {"distributed.admin.large-graph-warning-threshold": "1PB"}
     with require("dask", "dask").config.set(quiet):
         return client.submit(function, *arguments, pure=False)
 
@@ -141,9 +138,6 @@ def _run_batch(work: _Sealed, batch: _Sealed) -> tuple[list[Any], float]:
     return list(map(function, pickle.loads(batch.packed))), time.perf_counter() - started
 
 
-def _run_one(work: _Sealed, task: _Sealed) -> Any:
-    return work.value(pickle.loads(task.packed))
-
-
-def _run_on_kept(work: _Sealed, made: tuple[Any, Any]) -> Any:
-    return work.value(made[0])
+def _run_on(work: _Sealed, held: _Sealed | tuple[Any, Any], number: int) -> Any:
+    value = pickle.loads(held.packed).get() if isinstance(held, _Sealed) else held[0]
+    return work.value(value, number)

@@ -73,7 +73,7 @@ class _OnDisk:
     spans: Sequence[slice]
 
     def get(self) -> Any:
-        """Arrays are mapped, so only the pages in use take memory, and only until they are dropped."""
+        """Arrays are mapped: only the pages in use take memory, until they are dropped."""
         size = self.spans[-1].stop
         pages = mmap.mmap(self.descriptor, size, access=mmap.ACCESS_COPY, offset=self.start)
         frame, *arrays = (memoryview(pages)[span] for span in self.spans)

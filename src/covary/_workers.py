@@ -1,12 +1,15 @@
 """Where independent pieces of work run: on this machine's threads, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
-from covary._cluster import Connection, check_client, cluster_map
+from covary._cluster import Connection, check_client, cluster_map, cluster_visit
 from covary._progress import progress_bar
+from covary._shelf import Item, Kept, Shelf
 from covary._threads import Result, Task, thread_count, thread_map
+
+Bulk = TypeVar("Bulk")
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,41 @@ class Workers:
         else:
             yield from cluster_map(self.client, work, tasks)
 
+    def visit(
+        self, work: Callable[[Item, int], Result], items: Sequence[Kept[Item]], doing: str
+    ) -> Iterator[Result]:
+        """`work` takes each item, where it is kept, and its position."""
+        if self.client is None:
+            results = self.map(lambda at: work(items[at].get(), at), range(len(items)))
+        else:
+            results = cluster_visit(self.client, work, items, keep=False)
+        return self.track(doing, results, len(items))
+
+    def keep(
+        self,
+        work: Callable[[Item, int], tuple[Bulk, Result]],
+        items: Sequence[Kept[Item]],
+        doing: str,
+    ) -> Iterator[tuple[Kept[Bulk], Result]]:
+        """Like `visit`, but the first of the two results is kept: on disk, or on its worker."""
+        if self.client is not None:
+            return self.track(doing, cluster_visit(self.client, work, items, keep=True), len(items))
+        shelf = Shelf()
+
+        def shelve(item: Item, position: int) -> tuple[Kept[Bulk], Result]:
+            bulk, summary = work(item, position)
+            return shelf.put(bulk), summary
+
+        return self.visit(shelve, items, doing)
+
+    @property
+    def local(self) -> "Workers":
+        """This machine's threads alone."""
+        return Workers(self.threads, progress=self.progress)
+
     def track(self, doing: str, results: Iterable[Result], total: int) -> Iterator[Result]:
         """The same results, under a progress bar."""
-        with progress_bar(doing, total, self.progress) as advance:
+        with progress_bar(doing, total, self.progress if total > 1 else False) as advance:
             for result in results:
                 advance(1)
                 yield result
