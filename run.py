@@ -1,7 +1,7 @@
 """Run covary from a clone, with nothing installed but Python.
 
     python run.py scan examples/penguins.csv    any covary command
-    python run.py test [PYTEST ARGUMENTS]       the tests
+    python run.py test [PYTEST ARGUMENTS]       the tests; installs Chromium if none is on the PATH
     python run.py lint                          ruff and mypy
 
 The first run makes .venv beside this file and installs what is needed into it.
@@ -9,6 +9,8 @@ The first run makes .venv beside this file and installs what is needed into it.
 
 import hashlib
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import venv
@@ -18,11 +20,16 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LINTERS = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"]]
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+def run(*command: str | Path, cwd: Path | None = ROOT) -> None:
+    if status := subprocess.run(command, cwd=cwd).returncode:
+        sys.exit(status)
 
 
 def run_module(*arguments: str, cwd: Path | None = ROOT) -> None:
-    if status := subprocess.run([PYTHON, "-m", *arguments], cwd=cwd).returncode:
-        sys.exit(status)
+    run(PYTHON, "-m", *arguments, cwd=cwd)
 
 
 def install(extra: str) -> None:
@@ -38,9 +45,25 @@ def install(extra: str) -> None:
     stamp.write_text(wanted)
 
 
+def install_browser() -> None:
+    """The report's tests drive a real Chromium."""
+    if any(map(shutil.which, BROWSERS)):
+        return
+    # Only Debian's own package is a browser: Ubuntu's is a stub that needs snap.
+    debian = Path("/etc/debian_version").exists() and platform.freedesktop_os_release()["ID"]
+    if debian == "debian" and os.geteuid() == 0:
+        print("Installing Chromium for the report's tests.", file=sys.stderr)
+        os.environ["DEBIAN_FRONTEND"] = "noninteractive"
+        run("apt-get", "update", "-qq")
+        run("apt-get", "install", "-qq", "--no-install-recommends", "chromium", "fonts-liberation")
+    else:
+        run_module("playwright", "install", "chromium")
+
+
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         install("dev")
+        install_browser()
         run_module("pytest", *arguments[1:])
     elif arguments == ["lint"]:
         install("dev")

@@ -31,6 +31,12 @@ class Output:
             help="Also write every row to a .csv, .json or .parquet file.", rich_help_panel="Output"
         ),
     ] = None
+    html: Annotated[
+        Path | None,
+        Option(
+            help="Also write a report: one .html file that works offline.", rich_help_panel="Output"
+        ),
+    ] = None
 
     def check(self, file: str) -> None:
         """Refuse a bad destination before the work, not after it."""
@@ -39,6 +45,10 @@ class Output:
         check_choice("--format", self.format, ("table", "csv", "json"))
         if self.output is not None:
             check_output(self.output, [Path(file)])
+        if self.html is not None:
+            from covary._present.html import EXTENSIONS
+
+            check_output(self.html, [Path(file)], EXTENSIONS)
 
     def deliver(
         self, result: "Shown", frame: "pl.DataFrame", printout: Callable[[], "Printout"]
@@ -49,6 +59,10 @@ class Output:
         show(result.notices, sys.stderr)
         if self.output is not None:
             write_frame(frame, self.output, result._inputs)
+        if self.html is not None:
+            from covary._present.html import write_report
+
+            write_report(result, self.html, printout())
         if self.format == "table":
             show(printout())
         else:

@@ -1,0 +1,132 @@
+"""Results as HTML: a fragment for a notebook, or a whole page that needs no network."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import asdict
+from functools import cache
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from rich.table import Table
+
+from covary import __version__
+from covary._files.write import PathLike, check_output, write_whole
+from covary._present.charts import Bars
+from covary._present.findings import scan_findings
+from covary._present.overview import Overview
+from covary._present.page_data import scan_data
+from covary._present.scan import footer, headline
+from covary._present.summary import EXPLANATION, charts, summary
+from covary._present.terminal import Printout, plain
+from covary._results.frames import records
+from covary._results.scan import ScanResult
+from covary._results.shown import Shown
+
+EXTENSIONS = (".html", ".htm")
+
+_MOST_COLUMNS_LISTED = 200
+# What a notice may have taken from the data: a quoted text, or a number as long as an identifier.
+_QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d{12,})""")
+_SKIPPED_IN_BLOCK = re.compile(r"Skipped ['\"].* of [xy] \([^()'\"]*\)\.")
+
+
+class Cell(NamedTuple):
+    text: str
+    right: bool
+    strength: float | None = None
+
+
+def notebook_html(result: Shown) -> str:
+    return _render("notebook.html", parts=_parts(summary(result)[1]), notices=_notices(result))
+
+
+def write_report(result: Shown, path: PathLike, printout: Printout | None = None) -> None:
+    check_output(path, result._inputs, EXTENSIONS)
+    page = report_html(result, printout).encode()
+    write_whole(path, lambda draft: draft.write_bytes(page), result._inputs)
+
+
+def report_html(result: Shown, printout: Printout | None = None) -> str:
+    """`printout` stands in for a test's own, which knows no significance level but 5%."""
+    if isinstance(result, ScanResult):
+        return _scan_report(result)
+    title, usual = summary(result)
+    # A χ² result's table is left out: its labels and cells may stand for single rows.
+    data = {"charts": [asdict(chart) for chart in charts(result) if isinstance(chart, Bars)]}
+    notices = [n if _SKIPPED_IN_BLOCK.fullmatch(n) else _unquoted(n, ()) for n in _notices(result)]
+    parts = _parts(printout or usual)
+    if len(result._inputs) == 1:
+        title = f"{plain(result._inputs[0].name)}: {title[0].lower()}{title[1:]}"
+    return _render("test.html", title=title, parts=parts, notices=notices, data=data)
+
+
+def _scan_report(result: ScanResult) -> str:
+    overview, columns = Overview(result), records(result.columns)
+    names = [column["name"] for column in columns]
+    for column in columns:
+        column["note"] = _unquoted(column["note"] or "", ())
+    source, _, lead = plain(headline(result)).rpartition(f": {result.n_rows:,} rows")
+    return _render(
+        "scan.html",
+        title=source,
+        lead=f"{result.n_rows:,} rows{lead}.",
+        findings=list(scan_findings(overview)),
+        small_print=[_unquoted(plain(line), names) for line in footer(result)],
+        notices=[_unquoted(notice, names) for notice in _notices(result)],
+        columns=sorted(columns, key=lambda column: not column["skipped"])[:_MOST_COLUMNS_LISTED]
+        if len(columns) > _MOST_COLUMNS_LISTED
+        else columns,
+        result=result,
+        data=scan_data(overview),
+    )
+
+
+def _notices(result: Shown) -> list[str]:
+    return [plain(notice) for notice in result.notices]
+
+
+def _unquoted(text: str, names: Collection[str]) -> str:
+    """Notices quote stray cells and skipped lines. Of all quotations, only columns' names stay."""
+    if not _QUOTATION.search(text):
+        return text
+    allowed = {*map(repr, names), *names}
+    return _QUOTATION.sub(lambda found: found[0] if found[0] in allowed else "…", text)
+
+
+def _parts(printout: Printout) -> list[str | list[tuple[Cell, ...]]]:
+    """Lines, and tables as rows with the headings first."""
+    return [
+        plain(part) if isinstance(part, str) else list(zip(*_columns(part), strict=True))
+        for part in printout
+        if part != ""
+    ]
+
+
+def _columns(table: Table) -> Iterator[list[Cell]]:
+    for column in table.columns:
+        heading, right = str(column.header), column.justify == "right"
+        cells = [Cell(str(cell), right) for cell in column.cells]
+        if heading == "strength":
+            # A page draws its own bar in place of the terminal's.
+            texts = (cell.text.rpartition(" ")[2] for cell in cells)
+            cells = [Cell(text, right, float(text) if text else None) for text in texts]
+        yield [Cell(heading, right), *cells]
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(version=__version__, **values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("covary._present"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["plain"] = plain
+    environment.globals["headings"] = [EXPLANATION]
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
