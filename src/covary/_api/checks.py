@@ -26,6 +26,13 @@ def check_independent_rows(time_series: object) -> None:
         raise InputError(f"time_series must be False, not {time_series!r}.")
 
 
+def check_time_series(time_series: object) -> None:
+    if not (
+        isinstance(time_series, bool) or (isinstance(time_series, str) and time_series == "auto")
+    ):
+        raise InputError(f"time_series must be 'auto', True or False, not {time_series!r}.")
+
+
 def classic_classes(binning: Binning, factor: float, bins: int | None) -> ClassicClasses:
     check_choice("binning", binning, get_args(Binning))
     if not isinstance(factor, Real) or not 0 < float(factor) < np.inf:

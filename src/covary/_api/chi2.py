@@ -54,7 +54,8 @@ def chi2_test(
     (15.43, 1, [[5, 25], [20, 10]])
     """
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
-    method = choose_method("chi2", False, check_alpha(alpha), binning, factor, bins)
+    method = choose_method("chi2", False, binning, factor, bins)
+    alpha = check_alpha(alpha)
     source = open_source({"x": x, "y": y})
     complete = _complete_rows(next(iter(source.chunks())), nan_policy)
     source = replace(source, chunks=lambda: [complete])
@@ -64,7 +65,9 @@ def chi2_test(
             raise InputError(f"{profile.name} cannot be tested ({profile.skipped}).")
 
     coded, pair = encode_source(source, profiles), Tile(np.array([0]), np.array([1]))
-    found = {key: values[0].item() for key, values in method.test(source, coded)(pair).items()}
+    found = {
+        key: values[0].item() for key, values in method.test(source, coded, alpha)(pair).items()
+    }
     table = count(coded, pair.x, pair.y).dense(0, (coded.sizes[0], coded.sizes[1]))
     expected = np.outer(table.sum(axis=1) / found["n"], table.sum(axis=0))
     return Chi2Result(

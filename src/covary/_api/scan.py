@@ -1,29 +1,29 @@
 """`covary.scan`: every pair of columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, get_args
 
-from covary._api.checks import check_alpha, check_independent_rows, check_whole
+from covary._adjust.plan import TimeSeries, in_time_order, make_plan
+from covary._adjust.reading import Reading
+from covary._adjust.series import note_changed_verdicts
+from covary._api.checks import check_alpha, check_time_series, check_whole
 from covary._api.methods import choose_method
-from covary._errors import InputError, check_choice
+from covary._api.roles import Roles
+from covary._errors import check_choice
 from covary._files.options import ReadOptions
-from covary._pairs.correlation import correlations
 from covary._pairs.ranking import rank_all, rank_top
 from covary._pairs.run import Run
-from covary._pairs.tile import FEWEST_TESTED_ROWS
-from covary._present.progress import progress_bar
+from covary._progress import progress_bar
 from covary._results.scan import ScanResult, columns_frame, pairs_frame
 from covary._stats.corrections import Correction
 from covary._table.classes import Binning
 from covary._table.encode import encode_source
-from covary._table.profile import Profile, profile_source
+from covary._table.profile import profile_source
 from covary._table.selection import Names, Selection
 from covary._table.source import open_source
 from covary._workers import Workers
-
-# About 3 GB as a frame.
-MOST_PAIRS_KEPT = 25_000_000
 
 
 def scan(
@@ -35,7 +35,10 @@ def scan(
     types: Mapping[Any, str] | None = None,
     method: str = "adaptive",
     missing: Literal["pairwise", "category"] = "pairwise",
-    time_series: bool = False,
+    given: Names | None = None,
+    time_series: TimeSeries = "auto",
+    time: str | int | None = None,
+    lags: int = 0,
     correction: Correction = "bh",
     alpha: float = 0.05,
     top: int | None = None,
@@ -69,8 +72,16 @@ def scan(
         raw values, with its Gaussian or its distance kernel.
     missing
         "pairwise" gives each pair its own complete rows. With "category", being missing is a value.
+    given
+        Columns to control for, by name or pattern. Each pair is then tested on what they leave
+        unexplained, which `strength` and `shape` describe. Only for the adaptive method.
     time_series
-        False: the rows are independent.
+        "auto" notices columns that remember their past, such as prices, and allows for that where
+        both columns of a pair do. True treats every pair so, and False none.
+    time
+        The column that orders the rows. Without it, a date column that is in order does so.
+    lags
+        Test each pair at every lag from -lags to lags rows. At a positive lag, `x` comes first.
     correction
         "bh" or "by" hold the false discovery rate to `alpha`, and "holm" the chance of any false
         discovery; or "none".
@@ -97,75 +108,61 @@ def scan(
     """
     check_choice("missing", missing, ("pairwise", "category"))
     check_choice("correction", correction, get_args(Correction))
-    check_independent_rows(time_series)
-    alpha, gaps_count = check_alpha(alpha), missing == "category"
-    workers = Workers.of(n_jobs, client, progress)
+    check_time_series(time_series)
+    alpha, lags, gaps_count = (
+        check_alpha(alpha),
+        check_whole("lags", lags, 0),
+        missing == "category",
+    )
     top = None if top is None else check_whole("top", top, 1)
-    chosen = choose_method(method, gaps_count, alpha, binning, factor, bins)
-    target = None if target is None else str(target)
-    roles = [] if target is None else [target]
+    chosen = choose_method(method, gaps_count, binning, factor, bins)
+    workers = Workers.of(n_jobs, client, progress)
 
-    source = open_source(data, Selection(columns, exclude, roles), types, read, workers=workers)
-    rules = replace(chosen.rules, keep={*roles, *map(str, types or ())})
-    profiles = profile_source(source, rules)
-    usable = _usable(profiles, target, source.label)
-    names = [profile.name for profile in usable]
-    pairs = _count_pairs(len(names), target, top)
-    table = encode_source(source, usable)
+    selection = Selection(columns, exclude, [] if target is None else [str(target)])
+    source = open_source(data, selection, types, read, workers=workers)
+    roles = Roles.of(source, method, target, given, time, lags)
+    source = in_time_order(source, selection.apply(source.names, source.label), roles.time, lags)
+    rules = replace(chosen.rules, keep={*selection.always, *map(str, types or ())})
+    profiles = roles.mark(profile_source(source, rules))
+    usable = roles.usable(profiles, source.label)
+    pairs = roles.count_pairs(len(usable), top)
+    reading = Reading(chosen, source, encode_source(source, usable))
+    at = None if roles.target is None else reading.names.index(roles.target)
+    plan = make_plan(reading, roles.given, time_series, at, roles.time is not None or lags > 0)
 
-    run = Run(chosen.test(source, table), workers)
+    run = Run(partial(plan.test, alpha), lags, workers)
     with progress_bar("Testing pairs", pairs, progress) as advance:
-        found = run.every_pair(
-            table, None if target is None else names.index(target), alpha, advance
-        )
+        found = run.every_pair(plan.raw, at, alpha, advance)
         if top is None:
             ranking = rank_all(found, correction, alpha)
         else:
             ranking = rank_top(found, correction, alpha, top, pairs)
     findings = ranking.findings
     run.finish_shapes(findings, ranking.significant)
-    findings["correlation"] = correlations(source, usable, findings["x"], findings["y"])
+    if plan.series:
+        note_changed_verdicts(findings, ranking.tested, correction, alpha)
+    findings["correlation"] = plan.correlations(findings)
 
     return ScanResult(
-        pairs=pairs_frame(findings, names, source.pandas),
+        pairs=pairs_frame(findings, reading.names, source.pandas),
         columns=columns_frame(source.names, profiles, gaps_count, source.pandas),
         source=source.label,
         method=method,
-        target=target,
+        target=roles.target,
+        given=roles.given,
+        series=plan.series_names,
+        time=roles.time,
+        lags=lags,
         missing=missing,
         correction=correction,
         alpha=alpha,
-        n_rows=table.rows,
+        n_rows=plan.raw.rows,
         n_pairs=pairs,
         n_tested=ranking.tested,
         n_significant=ranking.significant,
         notices=source.notices,
         _findings=findings,
-        _table=table,
+        _table=plan.raw,
+        _tables=plan.tables(),
         _inputs=source.paths,
     )
-
-
-def _usable(profiles: Sequence[Profile], target: str | None, label: str) -> list[Profile]:
-    if len(profiles) < 2:
-        raise InputError(f"A scan needs 2 columns or more, but has {len(profiles)} from {label}.")
-    if (rows := profiles[0].rows) < FEWEST_TESTED_ROWS:
-        raise InputError(f"A scan needs {FEWEST_TESTED_ROWS} rows or more, but {label} has {rows}.")
-    skipped = {profile.name: profile.skipped for profile in profiles if profile.skipped}
-    if target in skipped:
-        raise InputError(f"The target {target!r} cannot be tested ({skipped[target]}).")
-    if len(profiles) - len(skipped) < 2:
-        reasons = ", ".join(f"{name!r} ({reason})" for name, reason in list(skipped.items())[:5])
-        hint = " Give an identifier a type to use it." if "identifier" in skipped.values() else ""
-        raise InputError(f"No pair of {label} is left to test after skipping {reasons}.{hint}")
-    return [profile for profile in profiles if not profile.skipped]
-
-
-def _count_pairs(columns: int, target: str | None, top: int | None) -> int:
-    pairs = columns * (columns - 1) // 2 if target is None else columns - 1
-    if min(pairs, top or pairs) > MOST_PAIRS_KEPT:
-        raise InputError(
-            f"{columns:,} columns make {pairs:,} pairs, and a result holds at most "
-            f"{MOST_PAIRS_KEPT:,}. Keep the strongest with top=10000 (--top), or name a target."
-        )
-    return pairs

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from covary._errors import InputError
+from covary._errors import InputError, check_choice
 from covary._files.options import ReadOptions
 
 Command = Callable[..., None]
@@ -24,6 +24,15 @@ Types = Annotated[
     Option("--types", metavar="COL=TYPE", help="Read COL as numeric or categorical. Repeatable."),
 ]
 Alpha = Annotated[float, Option(help="The significance level.")]
+TimeSeries = Annotated[
+    str, Option(metavar="auto|true|false", help="Whether rows may remember the rows before them.")
+]
+
+
+def parse_time_series(word: str) -> Any:
+    choices = {"auto": "auto", "true": True, "false": False}
+    check_choice("--time-series", word.lower(), choices)
+    return choices[word.lower()]
 
 
 def parse_types(entries: list[str] | None) -> dict[str, str]:

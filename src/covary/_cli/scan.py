@@ -5,7 +5,16 @@ from typing import Annotated, Any
 from typer import Option
 
 import covary
-from covary._cli.options import Alpha, File, Types, parse_types, read_flags, with_groups
+from covary._cli.options import (
+    Alpha,
+    File,
+    TimeSeries,
+    Types,
+    parse_time_series,
+    parse_types,
+    read_flags,
+    with_groups,
+)
 from covary._cli.output import Output
 from covary._files.options import ReadOptions
 
@@ -23,6 +32,10 @@ def scan_flags(
         str,
         Option(metavar="pairwise|category", help="Use complete rows, or count a gap as a value."),
     ] = "pairwise",
+    given: Annotated[Patterns, Option(metavar="COL", help="Control for COL. Repeatable.")] = None,
+    time_series: TimeSeries = "auto",
+    time: Annotated[str | None, Option(metavar="COL", help="Order the rows by COL.")] = None,
+    lags: Annotated[int, Option(metavar="N", help="Test every lag from -N to N rows.")] = 0,
     correction: Annotated[
         str, Option(metavar="bh|by|holm|none", help="How to allow for the number of pairs.")
     ] = "bh",
@@ -38,7 +51,7 @@ def scan_flags(
         bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
     ] = None,
 ) -> dict[str, Any]:
-    return locals() | {"types": parse_types(types)}
+    return locals() | {"types": parse_types(types), "time_series": parse_time_series(time_series)}
 
 
 def _classes(help: str, metavar: str) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._pairs.counted import Counted, corner_bands, tile_side
+from covary._pairs.counted import Counted, Mask, corner_bands, tile_side
 from covary._pairs.shape import shapes
 from covary._pairs.strength import strengths
 from covary._pairs.tile import NO_SHAPE, SHAPES, Findings, Tile
@@ -46,14 +46,25 @@ class AdaptiveTest:
 
     def __call__(self, tile: Tile) -> Findings:
         counted = Counted.of(self.table, tile, CORNER_BANDS, self.gaps_count)
-        pvalue = np.where(counted.testable, combined_pvalues(counted), np.nan)
-        return {
+        pvalues, weights = counted.corner_pvalues(), CORNER_WEIGHTS * (counted.null.sd > 0)
+        # A flag set in one row has no U-statistic, but it has an exact test.
+        weights[counted.two_by_two] = CORNER_WEIGHTS
+        banded, sides = counted.features.orders > 1, counted.sides
+        pvalue = combine_corners(pvalues, weights, banded[sides.x], banded[sides.y])
+        pvalue[~counted.testable] = np.nan
+        findings = {
             "n": counted.n,
             "pvalue": pvalue,
             "strength": np.where(counted.testable, strengths(counted), np.nan),
             "shape": self._shapes(tile, counted, pvalue <= min(self.alpha, tile.shapes_up_to)),
             "note": counted.notes,
         }
+        if tile.corners:
+            z = counted.projection.statistics / np.where(
+                counted.null.sd > 0, counted.null.sd, np.inf
+            )
+            findings["corners"] = np.stack([z, pvalues, weights], axis=1)
+        return findings
 
     def _shapes(self, tile: Tile, counted: Counted, wanted: NDArray[np.bool_]) -> NDArray[np.int8]:
         table = self.table
@@ -67,10 +78,5 @@ class AdaptiveTest:
         return codes
 
 
-def combined_pvalues(counted: Counted) -> Floats:
-    sides = counted.sides
-    banded = (counted.features.orders > 1).astype(np.intp)
-    weights = CORNER_WEIGHTS * (counted.null.sd > 0)
-    # A flag set in one row has no U-statistic, but it has an exact test.
-    weights[counted.two_by_two] = 1
-    return combine(counted.corner_pvalues(), weights, _VARIETY[banded[sides.x] + banded[sides.y]])
+def combine_corners(pvalues: Floats, weights: Floats, banded_x: Mask, banded_y: Mask) -> Floats:
+    return combine(pvalues, weights, _VARIETY[banded_x.astype(np.intp) + banded_y])

@@ -1,7 +1,8 @@
-"""Running a method over all of a table's tiles."""
+"""Running a method over all of a table's tiles, at each lag."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,23 +18,24 @@ _SHORT_ROWS = 5000
 
 @dataclass(frozen=True)
 class Run:
-    test: PairTest
+    test_at: Callable[[int], PairTest]  # takes a lag
+    lags: int
     workers: Workers
 
     def every_pair(
         self, table: CodedTable, target: int | None, alpha: float, advance: Callable[[int], None]
     ) -> Iterator[Findings]:
-        columns, side = len(table.profiles), self.test.tile_side
-        tiles = all_tiles(columns, side) if target is None else target_tiles(columns, target, side)
+        columns = len(table.profiles)
         shapes_up_to = alpha * table.rows / _SHORT_ROWS if columns > _WIDE_COLUMNS else alpha
-
-        def work(tile: Tile) -> Findings:
-            found = self.test(Tile(tile.x, tile.y, shapes_up_to))
-            return {"x": tile.x.astype(np.int32), "y": tile.y.astype(np.int32)} | found
-
-        for findings in self.workers.map(work, tiles):
-            advance(len(findings["x"]))
-            yield findings
+        for lag in sorted(range(-self.lags, self.lags + 1), key=abs):
+            test = self.test_at(lag)
+            side = test.tile_side
+            tiles = (
+                all_tiles(columns, side) if target is None else target_tiles(columns, target, side)
+            )
+            for findings in self.workers.map(partial(_test_tile, test, shapes_up_to), tiles):
+                advance(count := len(findings["x"]))
+                yield findings | ({"lag": np.full(count, lag, np.int32)} if self.lags else {})
 
     def finish_shapes(self, ranked: Findings, significant: int) -> None:
         """Give a shape to each of the leading, significant pairs that still lacks one."""
@@ -41,8 +43,16 @@ class Run:
             return
         x, y = ranked["x"], ranked["y"]
         waiting = np.flatnonzero(ranked["shape"][:significant] == NO_SHAPE)
-        waiting, step = waiting[np.lexsort((y[waiting], x[waiting]))], self.test.tile_side**2
-        parts = [waiting[start : start + step] for start in range(0, len(waiting), step)]
-        tiles = (Tile(x[part].astype(np.int64), y[part].astype(np.int64)) for part in parts)
-        for part, found in zip(parts, self.workers.map(self.test, tiles), strict=True):
-            ranked["shape"][part] = found["shape"]
+        waiting = waiting[np.lexsort((y[waiting], x[waiting]))]
+        lags = ranked["lag"][waiting] if self.lags else np.zeros(len(waiting), int)
+        for lag in np.unique(lags).tolist():
+            test, own = self.test_at(lag), waiting[lags == lag]
+            parts = np.array_split(own, -(-len(own) // test.tile_side**2))
+            tiles = (Tile(x[part].astype(np.int64), y[part].astype(np.int64)) for part in parts)
+            for part, found in zip(parts, self.workers.map(test, tiles), strict=True):
+                ranked["shape"][part] = found["shape"]
+
+
+def _test_tile(test: PairTest, shapes_up_to: float, tile: Tile) -> Findings:
+    found = test(replace(tile, shapes_up_to=shapes_up_to))
+    return {"x": tile.x.astype(np.int32), "y": tile.y.astype(np.int32)} | found

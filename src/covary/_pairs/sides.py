@@ -44,10 +44,25 @@ def find_sides(table: CodedTable, tables: Tables, x: Counts, y: Counts, gaps_cou
     margins = np.zeros(starts[-1])
     used = table.sizes - left_out
     _add_margins(*tables.arrays, examples, used[x], used[y], starts, margins)
+    return _sides(table, column, side[:pairs], side[pairs:], margins, gaps_count)
+
+
+def own_sides(table: CodedTable, columns: Counts, gaps_count: bool) -> Sides:
+    """A side for each of these columns, over all its rows."""
+    profiles = (table.profiles[column] for column in columns)
+    margins = [np.append(p.counts, [p.missing * gaps_count] * (p.missing > 0)) for p in profiles]
+    each = np.arange(len(columns))
+    return _sides(table, columns, each, each, np.concatenate(margins, dtype=np.float64), gaps_count)
+
+
+def _sides(
+    table: CodedTable, column: Counts, x: Counts, y: Counts, margins: Floats, gaps_count: bool
+) -> Sides:
+    starts = np.append(0, np.cumsum(table.sizes[column]))
     classes = np.add.reduceat(margins > 0, starts[:-1], dtype=np.int64)
     return Sides(
-        side[:pairs],
-        side[pairs:],
+        x,
+        y,
         starts,
         margins,
         # Two classes have an order of sorts, and then the two kinds of test are the same.

@@ -4,6 +4,8 @@ The explained part is one feature of an ordered column, or the classes as a whol
 Kruskal's τ). The explaining part is one band. Each share is corrected for what chance would give.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from covary._compiled import kernel, unsigned
@@ -17,19 +19,35 @@ from covary._table.tally import Counts
 _CONCENTRATION = 5.0
 
 
+class Explainers(NamedTuple):
+    """An entry for each side, as in `Features`."""
+
+    rows: Floats
+    guessed: Floats  # the rows whose class a guess by the shares alone gets right
+    fourths: Floats
+    dims: Floats
+    orders: Counts
+    spans: Counts
+
+
 def strengths(counted: Counted) -> Floats:
     sides, features, projection = counted.sides, counted.features, counted.projection
-    # High orders can single out a rare class, whose few rows must not make a strength of 1.
-    fourths = features.fourths
-    weights = np.minimum(1, _CONCENTRATION * fourths[:, :1] / np.maximum(fourths, 1e-300))
     rows = np.maximum(sides.rows, 2.0)
     guessed = np.add.reduceat(sides.margins**2, sides.starts[:-1]) / rows
-    chance = chance_share(features.dims, rows[:, None])
-    best = np.zeros(len(sides.x))
-    _best_shares(
-        *(sides.x, sides.y, rows, guessed, weights, chance),
-        *(features.orders, features.spans, projection.energy, projection.extras, best),
-    )
+    known = features.fourths, features.dims, features.orders, features.spans
+    explainers = Explainers(rows, guessed, *known)
+    return best_strengths(sides.x, sides.y, explainers, projection.energy, projection.extras)
+
+
+def best_strengths(
+    x: Counts, y: Counts, sides: Explainers, energy: Floats, extras: Floats
+) -> Floats:
+    """`energy` and `extras` are as in `Projection`."""
+    rows, guessed, fourths, dims, orders, spans = sides
+    # High orders can single out a rare class, whose few rows must not make a strength of 1.
+    weights = np.minimum(1, _CONCENTRATION * fourths[:, :1] / np.maximum(fourths, 1e-300))
+    chance, best = chance_share(dims, rows[:, None]), np.zeros(len(x))
+    _best_shares(x, y, rows, guessed, weights, chance, orders, spans, energy, extras, best)
     # Rounding makes equal strengths equal, so that the order of a result is repeatable.
     return np.sqrt(np.minimum(best, 1).round(12))
 

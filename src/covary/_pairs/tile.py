@@ -28,6 +28,19 @@ class Note(Enum):
     EXACT = "small expected counts: the p-value is exact"
     GUARDED = "small expected counts: the p-value is from the permutation null, not the χ² tail"
     FROM_RANKS = "rare values or outliers: the p-value is the adaptive test's, which is larger"
+    DETERMINED = "the controls determine one column, so nothing is left to test"
+    ROWS_USED_UP = "the controls use up the rows"
+    POOR_FIT = "the controls cannot be fitted well enough to tell whether a link remains"
+    LEVELS = "two series: the p-value allows for the order of the rows"
+    CHANGES = "two series: the p-value is that of their changes from row to row"
+    ONLY_AS_ROWS = (
+        "dependent if the rows were independent, but not as series: "
+        "both columns remember their past, which fakes a link"
+    )
+    ONLY_AS_SERIES = (
+        "not dependent if the rows were independent, but dependent as series: "
+        "their changes from row to row go together"
+    )
 
     @property
     def code(self) -> int:
@@ -44,6 +57,7 @@ class Tile:
     x: Counts
     y: Counts
     shapes_up_to: float = 1.0  # a pair with a larger p-value need not be given a shape yet
+    corners: bool = False  # also give "corners", pairs x 3 x corners: z-scores, p-values, weights
 
 
 class PairTest(Protocol):

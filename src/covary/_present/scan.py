@@ -1,11 +1,14 @@
 """The printout of a scan."""
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
+import numpy as np
 from rich.table import Table
 
-from covary._files.wording import counted
+from covary._files.wording import counted, listed
+from covary._pairs.tile import SHAPES, Note
 from covary._present.terminal import Printout, make_table, show_number, show_p, show_strength
 from covary._results.frames import records
 from covary._results.scan import NOT_SELECTED, ScanResult
@@ -34,6 +37,8 @@ _CORRECTIONS = {
 
 def describe_scan(result: ScanResult, limit: int = SHOWN_PAIRS) -> Printout:
     rows = records(result.pairs, min(limit, result.n_significant))
+    for row, as_changes in zip(rows, result._findings.get("changes", repeat(False)), strict=False):
+        row["changes"] = bool(as_changes)
     body: Printout = ["", _pairs_table(rows, result.n_rows)] if rows else []
     return [
         headline(result),
@@ -46,7 +51,10 @@ def describe_scan(result: ScanResult, limit: int = SHOWN_PAIRS) -> Printout:
 
 def headline(result: ScanResult) -> str:
     source = "Table" if result.source == "the table" else result.source
-    pairs = counted(result.n_pairs, "pair") + (f" with {result.target}" if result.target else "")
+    pairs = counted(result.n_pairs // (2 * result.lags + 1), "pair")
+    pairs += f" with {result.target}" * (result.target is not None)
+    pairs += f" at {2 * result.lags + 1:,} lags" * (result.lags > 0)
+    pairs += f" given {listed(result.given)}" if result.given else ""
     found = {0: "none is", 1: "1 is"}.get(result.n_significant, f"{result.n_significant:,} are")
     standard = _STANDARDS[result.correction].format(f"{100 * result.alpha:g}%")
     size = f"{result.n_rows:,} rows, {len(result.columns):,} columns"
@@ -58,6 +66,8 @@ def more_pairs(count: int, noun: str) -> list[str]:
 
 
 def footer(result: ScanResult) -> Iterator[str]:
+    yield from _on_order(result)
+    yield from _on_reversals(result)
     columns = records(result.columns)
     for title, key in ("Skipped", "skipped"), ("Notes", "note"):
         entries = [f"{c['name']} ({c[key]})" for c in columns if c[key] not in (None, NOT_SELECTED)]
@@ -76,12 +86,48 @@ def footer(result: ScanResult) -> Iterator[str]:
     yield f"Method: {method}, {_CORRECTIONS[result.correction]} correction{gaps}."
 
 
+def _on_order(result: ScanResult) -> Iterator[str]:
+    findings = result._findings
+    if result.lags and result.n_significant:
+        yield "At a positive lag, x comes that many rows before y."
+    lost = int(np.sum(findings["note"] == Note.ONLY_AS_ROWS.code))
+    changed = int(findings.get("changes", np.zeros(0))[: result.n_significant].sum())
+    if not (lost or changed):
+        return
+    sentences = [f"Rows remember their past in {listed(result.series) or 'some columns'}."]
+    if changed:
+        sentences.append(
+            f"For {counted(changed, 'dependent pair')}, it is their changes that go together."
+        )
+    if lost:
+        sentences.append(f"{counted(lost, 'pair')} only looked dependent because of it.")
+    yield (
+        " ".join(sentences)
+        + " If the order means nothing, pass time_series=False (--time-series false)."
+    )
+
+
+def _on_reversals(result: ScanResult) -> Iterator[str]:
+    if not result.given:
+        return
+    findings, names = result._findings, result._names
+    shape, r = findings["shape"], findings["correlation"] * np.sqrt(findings["n"])
+    # A correlation within two standard errors of 0 has no direction to reverse.
+    rises, falls = (shape == SHAPES.index(name) for name in ("increasing", "decreasing"))
+    pairs = np.flatnonzero((rises & (r < -2)) | (falls & (r > 2)))
+    shown = [f"{names[findings['x'][i]]} and {names[findings['y'][i]]}" for i in pairs[:5]]
+    if shown:
+        rest = f"; and {len(pairs) - 5:,} more" * (len(pairs) > 5)
+        yield f"The direction reverses given {listed(result.given)}: {'; '.join(shown)}{rest}."
+
+
 def _pairs_table(rows: list[dict[str, Any]], table_rows: int) -> Table:
     columns = {
         "x": [row["x"] for row in rows],
         "y": [row["y"] for row in rows],
+        ">lag": [show_number(row.get("lag"), "d") for row in rows],
         "strength": [show_strength(row["strength"]) for row in rows],
-        "shape": [row["shape"] or "" for row in rows],
+        "shape": [(row["shape"] or "") + " (changes)" * row["changes"] for row in rows],
         ">adjusted p": [show_p(row["adjusted_pvalue"]) for row in rows],
         ">r": [show_number(row["correlation"]) for row in rows],
     }

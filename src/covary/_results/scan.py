@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from covary._adjust.pair_tables import PairTable, PairTables
 from covary._errors import InputError, check_choice
-from covary._pairs.counting import count
 from covary._pairs.tile import SHAPES, Findings, Note
 from covary._results.frames import Frame, Integers, Texts, make_frame
 from covary._results.shown import Shown
@@ -16,10 +17,12 @@ from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
 from covary._table.selection import check_name
-from covary._table.tally import Counts
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LEADING = ("x", "y", "strength", "shape", "pvalue", "adjusted_pvalue", "n", "correlation", "note")
-_ON_DIAGONAL = {"strength": 1.0, "correlation": 1.0}
+_NOT_NUMBERS = ("x", "y", "shape", "note", "changes")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,7 +37,9 @@ class ScanResult(Shown):
         A row for each input column: `name`, `type`, `distinct`, `missing`, `classes`, `skipped`
         (null, or the reason) and `note` (null, or what was done to its values).
     n_rows, n_pairs, n_tested, n_significant
-        The counts of the whole scan, whatever `top` kept.
+        The counts of the whole scan, whatever `top` kept. A pair counts once for each lag.
+    series
+        The columns that were found to remember their past, if any pair was tested as series.
     notices
         What was decided about the input, if it was anything but plain.
     """
@@ -46,6 +51,10 @@ class ScanResult(Shown):
     source: str
     method: str
     target: str | None
+    given: tuple[str, ...]
+    series: tuple[str, ...]
+    time: str | None
+    lags: int
     missing: str
     correction: str
     alpha: float
@@ -56,40 +65,61 @@ class ScanResult(Shown):
     notices: tuple[str, ...] = field()
     _findings: Findings = field(compare=False)
     _table: CodedTable = field(compare=False)
+    _tables: PairTables = field(compare=False)
     _inputs: tuple[Path, ...] = field(compare=False)
 
     def matrix(self, value: str = "strength") -> Frame:
         """One numeric column of `pairs` as a square frame over the columns that were scanned.
 
-        A pair that was not tested or not kept is null. A Polars frame has no index: its rows are
-        in the order of its columns.
+        With `lags`, each pair is at its best lag. A pair that was not tested or not kept is null. A
+        Polars frame has no index: its rows are in the order of its columns.
         """
         square, names = self._square(value), self._names
         if isinstance(self.pairs, pl.DataFrame):
             return make_frame(dict(zip(names, square, strict=True)), pandas=False)
         return type(self.pairs)(square, index=names, columns=names, copy=False)
 
+    def plot_pair(
+        self, x: str, y: str, *, lag: int | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw a pair's counts against those of independence, and return the Matplotlib axes.
+
+        With `lags`, the pair is by default at its best lag. At a positive one, `x` comes first.
+        """
+        from covary._present.plots import plot_pair
+
+        return plot_pair(self, x, y, lag, ax)
+
     def _square(self, value: str) -> Floats:
-        findings = self._findings
-        check_choice(
-            "value", value, [key for key in findings if key not in ("x", "y", "shape", "note")]
-        )
-        square = np.full((len(self._names),) * 2, np.nan)
-        square[findings["x"], findings["y"]] = square[findings["y"], findings["x"]] = findings[
-            value
-        ]
-        np.fill_diagonal(square, _ON_DIAGONAL.get(value, np.nan))
-        if value == "correlation":
-            square[
-                np.diag([p.type not in ("numeric", "boolean") for p in self._table.profiles])
-            ] = np.nan
+        findings, count = self._findings, len(self._names)
+        check_choice("value", value, [key for key in findings if key not in _NOT_NUMBERS])
+        x, y, values = findings["x"], findings["y"], findings[value]
+        if self.lags:  # the first row of a pair is its best
+            best = np.unique(x.astype(np.int64) * count + y, return_index=True)[1]
+            x, y, values = x[best], y[best], values[best]
+        square = np.full((count, count), np.nan)
+        square[x, y], square[y, x] = values, -values if value == "lag" else values
+        numbers = [profile.type in ("numeric", "boolean") for profile in self._table.profiles]
+        diagonal = {"strength": 1.0, "correlation": np.where(numbers, 1, np.nan)}
+        np.fill_diagonal(square, diagonal.get(value, np.nan))
         return square
 
-    def _counts(self, x: str, y: str) -> Counts:
-        """The pair's count table. A column with gaps has one more class, the last, for them."""
-        positions = np.array([[self._position(name)] for name in (x, y)])
-        rows, columns = self._table.sizes[positions[:, 0]]
-        return count(self._table, *positions).dense(0, (rows, columns))
+    def _pair(self, x: str, y: str, lag: int | None = None) -> PairTable:
+        """The table that was tested, by default at the pair's best lag."""
+        findings, at_x, at_y = self._findings, self._position(x), self._position(y)
+        if lag is not None and lag not in range(-self.lags, self.lags + 1):
+            raise InputError(f"lag must be a whole number within ±{self.lags}, not {lag!r}.")
+        if not self.lags and "changes" not in findings:
+            return self._tables.pair(at_x, at_y, 0, False)
+        rows = np.flatnonzero(
+            np.isin(findings["x"], (at_x, at_y)) & np.isin(findings["y"], (at_x, at_y))
+        )
+        lags = np.where(findings["x"][rows] == at_x, 1, -1) * (
+            findings["lag"][rows] if self.lags else 0
+        )
+        lag = int(lags[:1].sum()) if lag is None else lag
+        as_changes = "changes" in findings and findings["changes"][rows[lags == lag]].any()
+        return self._tables.pair(at_x, at_y, lag, bool(as_changes))
 
     def _position(self, name: str) -> int:
         if name not in self._names and name in list(self.columns["name"]):
@@ -118,7 +148,9 @@ def pairs_frame(findings: Findings, names: Sequence[str], pandas: bool) -> Frame
     if "dof" in findings:
         special["dof"] = Integers(findings["dof"])
     columns = findings | special
-    return make_frame({key: columns[key] for key in (*_LEADING, *findings)}, pandas)
+    return make_frame(
+        {key: columns[key] for key in (*_LEADING, *findings) if key != "changes"}, pandas
+    )
 
 
 def columns_frame(

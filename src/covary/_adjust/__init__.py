@@ -1,0 +1,1 @@
+"""What changes columns before a test: controls, the order of the rows, and lags."""

@@ -1,0 +1,127 @@
+"""From a scan's options to the test that runs at each lag."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from covary._adjust.pair_tables import PairTables
+from covary._adjust.reading import Reading, lagged_columns
+from covary._adjust.seriality import FEWEST_SERIES_ROWS, Seriality, find_series
+from covary._adjust.series import Series
+from covary._adjust.timeline import AS_IT_IS, REVERSED, Order, order_by, order_by_dates
+from covary._errors import InputError
+from covary._pairs.correlation import correlations
+from covary._pairs.tile import Findings, PairTest
+from covary._stats.moments import Floats
+from covary._table.column import Column
+from covary._table.encode import CodedTable, encode_source
+from covary._table.source import Source
+
+TimeSeries = Literal["auto"] | bool
+
+# Columns that are not in use are read, for what they tell of the order, up to this many values.
+_BYSTANDER_VALUES = 2e7
+_MOST_BYSTANDERS = 500
+
+
+@dataclass(frozen=True)
+class Plan:
+    reading: Reading
+    raw: CodedTable  # before any controls
+    series: Series | None
+
+    def test(self, alpha: float, lag: int) -> PairTest:
+        return (self.series or self.reading).test(alpha, lag)
+
+    def tables(self) -> PairTables:
+        given = tuple(control.name for control in self.reading.controls)
+        if not (changes := self.series and self.series.changes):
+            return PairTables(self.reading.table, given)
+        return PairTables(self.reading.table, given, changes.reading.table, changes.positions)
+
+    @property
+    def series_names(self) -> tuple[str, ...]:
+        evident = np.flatnonzero(self.series.seriality.evident).tolist() if self.series else []
+        return tuple(self.raw.profiles[column].name for column in evident)
+
+    def correlations(self, findings: Findings) -> Floats:
+        """Pearson's r of the columns as they are, at each pair's lag."""
+        source, profiles = self.reading.source, self.raw.profiles
+        x, y = findings["x"], findings["y"]
+        if "lag" not in findings:
+            return correlations(source, profiles, x, y)
+        result, columns = np.empty(len(x)), source.whole([profile.name for profile in profiles])
+        for lag in np.unique(findings["lag"]).tolist():
+            own, shifted = findings["lag"] == lag, lagged_columns(columns, lag)
+            named = [replace(p, name=c.name) for p, c in zip([*profiles] * 2, shifted, strict=True)]
+            result[own] = correlations(
+                source.holding(shifted), named, x[own], y[own] + len(profiles)
+            )
+        return result
+
+
+def make_plan(
+    reading: Reading,
+    given: Sequence[str],
+    time_series: TimeSeries,
+    target: int | None,
+    ordered: bool,
+) -> Plan:
+    source, controlled = reading.source, reading.given(reading.source.whole(given))
+    seriality = _seriality(controlled, time_series)
+    if len(seriality.involved(target)) and not ordered:
+        # Only now does it matter which end is the oldest.
+        dates = source.whole([p.name for p in reading.table.profiles if p.type == "date"])
+        if order_by_dates(dates, (), 0) is REVERSED:
+            source = _reordered(source, reading.names, REVERSED)
+            table = encode_source(source, reading.table.profiles)
+            return make_plan(
+                Reading(reading.method, source, table), given, time_series, target, True
+            )
+    return Plan(controlled, reading.table, Series.of(controlled, seriality, target))
+
+
+def in_time_order(source: Source, in_use: Sequence[str], time: str | None, lags: int) -> Source:
+    if time is not None:
+        return _reordered(source, in_use, order_by(source.whole([time])[0], lags))
+    if not lags:
+        return source
+    columns = source.whole(in_use)
+    others = _bystanders(source, in_use, len(columns[0].values))
+    return _reordered(source, in_use, order_by_dates([*columns, *others], in_use, lags), hold=True)
+
+
+def _reordered(source: Source, in_use: Sequence[str], order: Order, hold: bool = False) -> Source:
+    if order is AS_IT_IS and not hold:
+        return source
+    held = {column.name: column.take(order) for column in source.whole(in_use)}
+
+    def read_column(name: str) -> Column:
+        return held.get(name) or source.whole([name])[0].take(order)
+
+    return replace(source.holding(list(held.values())), read_column=read_column)
+
+
+def _seriality(reading: Reading, time_series: TimeSeries) -> Seriality:
+    source, table = reading.source, reading.table
+    if time_series != "auto" or table.rows < FEWEST_SERIES_ROWS:
+        return Seriality.uniform(len(table.profiles), time_series is True)
+    others = partial(_bystanders, source, reading.names, table.rows)
+    gaps_count = reading.method.rules.gaps_count
+    return find_series(table, reading.column, gaps_count, others, source.workers.threads)
+
+
+def _bystanders(source: Source, in_use: Sequence[str], rows: int) -> Iterator[Column]:
+    """The input columns that are not tested, as far as they are cheap to read."""
+    tested = set(in_use)
+    names = [name for name in source.names if name not in tested]
+    for name in names[: int(min(_BYSTANDER_VALUES // max(rows, 1), _MOST_BYSTANDERS))]:
+        try:
+            column = source.whole([name])[0]
+        except InputError:  # the user may have left it out because it cannot be read
+            continue
+        if column.type != "other":
+            yield column

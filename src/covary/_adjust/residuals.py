@@ -1,0 +1,195 @@
+"""What is left of each column once the controls are removed: from its values, then its ranks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covary._adjust.basis import fenced
+from covary._adjust.controls import Controls, Fit
+from covary._adjust.recode import recode
+from covary._adjust.row_features import Mask, Scores, Singles, rank_scores
+from covary._pairs.features import ORDERS
+from covary._stats.moments import Floats
+from covary._table.column import MISSING_LEVEL, Column
+from covary._table.encode import CodedTable
+from covary._table.profile import Rules
+from covary._table.tally import Counts
+from covary._threads import thread_map
+
+# A smaller share of a column's variance than this is rounding, or the error of a spline.
+_DETERMINED = 1e-8
+_RIDGE = 1e-5
+_BATCH = 1 << 21  # values removed at once
+# With so few values, a column's features already span every function of it.
+_FEW_VALUES = 3
+# What lies beyond the basis is taken to be this many times what its fine terms caught.
+_BEYOND = 1.0
+
+
+@dataclass(frozen=True)
+class Residuals:
+    columns: Sequence[Column]  # after the first removal
+    table: CodedTable  # their classes
+    features: Singles  # every column's, one below the other: whitened, and 0 at gaps
+    starts: Counts  # column c has the features from starts[c] up to starts[c + 1]
+    spans: Counts  # columns x bands x 2, among the column's own features
+    orders: Mask  # the features are polynomials
+    sizes: Floats  # each feature's sum of squares: 1, or 0 if the controls leave nothing of it
+    fourths: Floats  # columns x ORDERS: sums of fourth powers
+    misfit: Floats  # the share of each feature that the controls may still explain
+    fits: Sequence[Fit]  # each column's; columns with the same gaps share one
+
+    def of(self, column: int) -> Singles:
+        return self.features[self.starts[column] : self.starts[column + 1]]
+
+    def band_sums(self, values: Floats) -> Floats:
+        """Columns x bands, from a number for each feature."""
+        ends = np.append(0, values.cumsum())[self.starts[:-1, None, None] + self.spans]
+        return np.diff(ends)[..., 0]
+
+
+def remove_controls(
+    columns: Sequence[Column], controls: Controls, rules: Rules, threads: int = 1, grow: bool = True
+) -> Residuals:
+    """The basis grows for as long as two columns might share what it misses."""
+    while True:
+        left, misfit = remove_from_values(columns, controls, threads)
+        worst = np.sort(misfit)[-2:]
+        if not (grow and controls.can_grow) or len(controls.cells) * worst[0] * worst[-1] < 0.05:
+            break
+        controls = replace(controls, growth=2.5 * controls.growth)
+    return _remove_from_ranks(left, controls, misfit, rules, threads)
+
+
+def remove_from_values(
+    columns: Sequence[Column], controls: Controls, threads: int = 1
+) -> tuple[list[Column], Floats]:
+    """Each column with its trend in the controls removed, and the misfit of that trend."""
+    left = [_without(column, ~controls.present) for column in columns]
+    misfit = np.zeros(len(left))
+    ordered = [c for c, column in enumerate(left) if column.ordered]
+
+    def remove(batch: tuple[Fit, list[int]]) -> None:
+        fit, members = batch[0], [ordered[i] for i in batch[1]]
+        values = np.nan_to_num(np.array([fenced(left[c].floats()) for c in members], np.float32))
+        few = [len(np.unique(own[fit.present])) <= _FEW_VALUES for own in values]
+        before = values.var(axis=1, where=fit.present) * fit.present.sum() if fit.freedom else 0
+        fine = fit.remove(values)
+        varies = np.einsum("ij,ij->i", values, values) > _DETERMINED * before
+        misfit[members] = _misfit(values, fine, fit) * varies
+        for c, own, keep, vary in zip(members, values, few, varies, strict=True):
+            if not (keep and vary):
+                # Values that were equal in a cell must stay tied, whatever the rounding.
+                rounded = np.where(fit.present, own.astype(np.float64).round(6) * vary, np.nan)
+                left[c] = Column(left[c].name, "numeric", rounded)
+
+    batches = _batches(controls, [~left[c].gaps() for c in ordered], [1] * len(ordered))
+    list(thread_map(remove, batches, threads))
+    return left, misfit
+
+
+def _without(column: Column, rows: Mask) -> Column:
+    if not rows.any():
+        return column
+    if column.ordered:
+        return replace(column, values=np.where(rows, np.nan, column.floats()))
+    return replace(column, values=np.where(rows, MISSING_LEVEL, column.values.astype(np.int32)))
+
+
+def _batches(
+    controls: Controls, presents: Sequence[Mask], dims: Sequence[int]
+) -> list[tuple[Fit, list[int]]]:
+    """Columns that have the same gaps, in groups of a size that is quick to multiply."""
+    alike: dict[bytes, list[int]] = {}
+    for column, present in enumerate(presents):
+        alike.setdefault(np.packbits(present).tobytes(), []).append(column)
+    batches = []
+    for members in alike.values():
+        fit = Fit(controls, presents[members[0]])
+        values = sum(dims[column] for column in members) * len(controls.cells)
+        pieces = min(len(members), 2 * (values // (2 * _BATCH) + 1) if values > 1e5 else 1)
+        batches += [(fit, piece.tolist()) for piece in np.array_split(members, pieces)]
+    return batches
+
+
+def _remove_from_ranks(
+    left: Sequence[Column], controls: Controls, trend_misfit: Floats, rules: Rules, threads: int
+) -> Residuals:
+    table = recode(left, rules, threads if len(controls.cells) > 5000 else 1)
+    columns = range(len(table.profiles))
+    scores = rank_scores(table, columns, rules.gaps_count, int(np.clip(2e7 // table.rows, 16, 255)))
+    dims = [len(own.values) for own in scores]
+    starts = np.append(0, np.cumsum(dims))
+    features, (sizes, misfit) = (
+        np.empty((starts[-1], table.rows), np.float32),
+        np.zeros((2, starts[-1])),
+    )
+    fourths = np.zeros((len(dims), ORDERS))
+    fits: dict[int, Fit] = {}
+
+    def remove(batch: tuple[Fit, list[int]]) -> None:
+        fit, members = batch
+        values = np.concatenate([scores[c].values.take(table.column(c), axis=1) for c in members])
+        fine, first = fit.remove(values), 0
+        for c in members:
+            own, place = slice(first, first + dims[c]), slice(starts[c], starts[c + 1])
+            whitening, sizes[place] = _whitening(values[own])
+            np.matmul(whitening, values[own], out=features[place])
+            misfit[place] = _misfit(features[place], whitening @ fine[own], fit) * sizes[place]
+            misfit[place] = np.maximum(misfit[place], _by_order(trend_misfit[c], scores[c]))
+            squares = np.square(features[place][:ORDERS])
+            fourths[c, : len(squares)] = np.einsum("ij,ij->i", squares, squares)
+            fits[c], first = fit, own.stop
+
+    presents = [(scores[c].counts > 0)[table.column(c)] & controls.present for c in columns]
+    list(thread_map(remove, _batches(controls, presents, dims), threads))
+    spans, orders = np.array([s.spans for s in scores]), np.array([s.orders for s in scores])
+    return Residuals(
+        left,
+        table,
+        features,
+        starts,
+        spans,
+        orders,
+        sizes,
+        fourths,
+        misfit,
+        [fits[c] for c in columns],
+    )
+
+
+def _whitening(features: Singles) -> tuple[Singles, Floats]:
+    """Order by order, so that the first feature is still the rank; and the sizes that result."""
+    gram = (features @ features.T).astype(np.float64)
+    inverse = np.linalg.inv(np.linalg.cholesky(gram + _RIDGE * np.eye(len(gram))))
+    return inverse.astype(np.float32), np.einsum(
+        "ij,jk,ik->i", inverse, gram, inverse, optimize=len(gram) > 20
+    )
+
+
+def _by_order(misfit: float, scores: Scores) -> Floats:
+    """A trend that was missed shows in the higher orders too, ever more faintly."""
+    orders: Floats = misfit ** np.minimum(np.arange(1.0, len(scores.values) + 1), ORDERS)
+    return orders
+
+
+def _misfit(residuals: Singles, fine: Singles, fit: Fit) -> Floats:
+    """The share of each row of residuals that a larger basis might explain, beyond chance.
+
+    Either the fine terms were still finding something, or near neighbours are still alike.
+    """
+    squares = np.maximum(np.einsum("ij,ij->i", residuals, residuals).astype(np.float64), 1e-30)
+    terms, freedom = max(fit.fine_terms, 1), max(fit.freedom, 1)
+    excess = (
+        np.einsum("ij,ij->i", fine, fine) / squares - (terms + 3 * np.sqrt(2 * terms)) / freedom
+    )
+    rows, nearest = fit.controls.neighbours
+    alike = np.zeros(len(residuals))
+    if len(rows):
+        leading = residuals[:2] if len(residuals) == ORDERS else residuals
+        products = leading.take(rows, axis=1) * leading.take(nearest, axis=1)
+        luck = 4 * np.sqrt(np.einsum("ij,ij->i", products, products))
+        alike[: len(leading)] = (products.sum(axis=1) - luck) / squares[: len(leading)]
+    misfit: Floats = np.clip(np.maximum(_BEYOND * excess, alike), 0, 1)
+    return misfit

@@ -1,0 +1,113 @@
+"""Which pairs of columns are pairs of series."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covary._adjust.row_features import Mask
+from covary._adjust.serial_check import SerialCheck, check_table
+from covary._adjust.sorting import (
+    direction,
+    explained_by,
+    is_calendar,
+    is_clock,
+    sort_keys,
+    thinned,
+)
+from covary._table.column import Column
+from covary._table.encode import CodedTable
+from covary._table.tally import Counts
+
+DOUBTFUL, SURE = 1, 2
+_DOUBTFUL_BELOW = 0.1
+FEWEST_SERIES_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Seriality:
+    levels: NDArray[np.int8]  # each column's: 0, DOUBTFUL or SURE
+    evident: Mask  # serial, even allowing for the number of columns
+    # For a column in order, such as a date: those that only follow it, and keep the plain test.
+    followers: dict[int, Mask] = field(default_factory=dict)
+
+    @classmethod
+    def uniform(cls, columns: int, serial: bool) -> "Seriality":
+        return cls(np.full(columns, SURE * serial, np.int8), np.full(columns, serial))
+
+    def of_pairs(self, x: Counts, y: Counts) -> NDArray[np.int8]:
+        """SURE where both columns are, DOUBTFUL where one is and the other may be, otherwise 0."""
+        kinds = np.maximum(self.levels[x] + self.levels[y] - SURE, 0)
+        for clock, follows in self.followers.items():
+            kinds[((x == clock) & follows[y]) | ((y == clock) & follows[x])] = 0
+        return kinds
+
+    def involved(self, target: int | None = None) -> Counts:
+        """The columns that are in some pair of series."""
+        found, others = np.zeros(len(self.levels), bool), np.flatnonzero(self.levels)
+        # Any sure column that is no clock has every other as its partner.
+        sure = np.flatnonzero(self.levels == SURE)[: len(self.followers) + 1]
+        for column in sure if target is None else [target]:
+            partners = (self.of_pairs(np.full(len(others), column), others) > 0) & (
+                others != column
+            )
+            found[others[partners]] = True
+            found[column] |= partners.any()
+        return np.flatnonzero(found)
+
+
+def find_series(
+    table: CodedTable,
+    column: Callable[[int], Column],
+    gaps_count: bool = False,
+    bystanders: Callable[[], Iterable[Column]] = tuple,
+    threads: int = 1,
+) -> Seriality:
+    """`column` gives the values behind a position. `bystanders` may show how rows were sorted."""
+    if table.rows < FEWEST_SERIES_ROWS:
+        return Seriality.uniform(len(table.profiles), False)
+    check = check_table(table, gaps_count, threads)
+    # With more rows, any memory that matters is plain to see, and false alarms can be rarer.
+    sure = check.pvalues < 0.005 * min(1, 200 / table.rows)
+    levels = (check.pvalues < _DOUBTFUL_BELOW).astype(np.int8) + sure
+    evident = check.pvalues < 0.001 / len(levels)
+    if not evident.any() or np.count_nonzero(levels) < 2:
+        return Seriality(levels, evident)
+    suspects = {c: thinned(column(c)) for c in np.flatnonzero(sure).tolist()}
+    if len(suspects) > 1 or not is_calendar(*suspects.values()):
+        _clear_sorted(levels, suspects, [thinned(other) for other in bystanders()], check)
+    suspects = {c: own for c, own in suspects.items() if levels[c]}
+    return Seriality(levels, evident & (levels > 0), _followers(suspects, check))
+
+
+def _clear_sorted(
+    levels: NDArray[np.int8],
+    suspects: dict[int, Column],
+    bystanders: Sequence[Column],
+    check: SerialCheck,
+) -> None:
+    """Where sorting explains most of the order, the columns that it explains are not serial."""
+    likely = [own for c, own in suspects.items() if check.persistence[c] > 0.5]
+    keys = sort_keys([*likely, *bystanders])
+    if not keys:
+        return
+    rest = [c for c, own in suspects.items() if not any(own is key for key in keys)]
+    explained = explained_by(keys, [suspects[c] for c in rest], False) if rest else np.ones(0, bool)
+    grouped = len(keys[0].levels) > 2 and not keys[0].ordered
+    if grouped or len(suspects) == 1 or 2 * explained.sum() >= max(len(rest), 1):
+        levels[:] = 0
+        levels[np.array(rest, int)[~explained]] = SURE
+
+
+def _followers(suspects: dict[int, Column], check: SerialCheck) -> dict[int, Mask]:
+    clocks = [c for c, own in suspects.items() if direction(own) and is_clock(own)]
+    clocks.sort(key=lambda c: not is_calendar(suspects[c]))
+    followers = {}
+    for clock in clocks[:3]:
+        follows = followers[clock] = check.recent > 0.01
+        if rest := [c for c in suspects if c != clock]:
+            follows[rest] = explained_by([suspects[clock]], [suspects[c] for c in rest], True)
+        if is_calendar(suspects[clock]):
+            follows[[c for c in clocks if is_calendar(suspects[c])]] = True
+    return followers
