@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from covary._results.hsic import HsicResult as HsicResult
     from covary._results.independence import IndependenceResult as IndependenceResult
     from covary._results.scan import ScanResult as ScanResult
+    from covary._results.selection import SelectionResult as SelectionResult
+    from covary._select.redundant import RedundantSet as RedundantSet
 
 __version__ = "0.1.0"
 
@@ -27,7 +29,9 @@ _HOMES = {
     "IndependenceResult": "_results.independence",
     "InputError": "_errors",
     "ReadOptions": "_files.options",
+    "RedundantSet": "_select.redundant",
     "ScanResult": "_results.scan",
+    "SelectionResult": "_results.selection",
     "chi2_test": "_api.chi2",
     "explain_hsic": "_api.explain",
     "hsic_test": "_api.hsic",

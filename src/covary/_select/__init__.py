@@ -1,0 +1,1 @@
+"""Choosing features, and the columns that repeat each other or give a target away."""

@@ -1,0 +1,51 @@
+"""How far one column determines another. Unlike `strength`, this has a direction."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from covary._pairs.adaptive import AdaptiveTest
+from covary._pairs.counted import Counted, corner_bands, tile_side
+from covary._pairs.projection import Y_FROM_X
+from covary._pairs.strength import chance_share
+from covary._pairs.tile import Tile
+from covary._stats.moments import Floats
+from covary._table.encode import CodedTable
+from covary._table.tally import Counts
+
+_ANY_CORNER = corner_bands(("1", "1"))
+
+
+def counted_pairs(table: CodedTable, x: Counts, y: Counts) -> Iterator[Counted]:
+    """The pairs (x[i], y[i]) on their complete rows, a tile at a time."""
+    return (Counted.of(table, tile, _ANY_CORNER, False) for tile in _tiles(table, x, y))
+
+
+def determination(counted: Counted) -> Floats:
+    """The root of the share of y that x explains, corrected for chance as `strength` is.
+
+    What is explained is an ordered y's rank, or a categorical y's class (Goodman and Kruskal's τ).
+    """
+    sides, features, projection = counted.sides, counted.features, counted.projection
+    x, y, n = sides.x, sides.y, np.maximum(counted.n, 2.0)
+    guessed = np.add.reduceat(sides.margins**2, sides.starts[:-1])[y] / n
+    tau = (projection.extras[:, Y_FROM_X] - guessed) / np.maximum(n - guessed, 1e-9)
+    low, high = np.moveaxis(features.spans[x], -1, 0)
+    of_rank = np.take_along_axis(projection.energy[:, :, 1], high, axis=1) * (low == 0)
+    of_class = tau[:, None] * (np.arange(high.shape[1]) == 0)
+    shares = np.where(sides.ordered[y, None], of_rank, of_class)
+    chance = np.minimum(chance_share(features.dims[x], n[:, None]), 1)
+    beyond = (shares - chance) / np.maximum(1 - chance, 1e-6)
+    roots: Floats = np.sqrt(beyond.max(axis=1).clip(0, 1).round(12)) * counted.testable
+    return roots
+
+
+def pvalues(table: CodedTable, x: Counts, y: Counts) -> Floats:
+    """The scan's p-values of the pairs (x[i], y[i]), for independent rows."""
+    found = map(AdaptiveTest(table, alpha=0.0), _tiles(table, x, y))
+    return np.concatenate([np.zeros(0), *(findings["pvalue"] for findings in found)])
+
+
+def _tiles(table: CodedTable, x: Counts, y: Counts) -> Iterator[Tile]:
+    x, y, step = x.astype(np.int64), y.astype(np.int64), tile_side(table) ** 2
+    return (Tile(x[at : at + step], y[at : at + step]) for at in range(0, len(x), step))

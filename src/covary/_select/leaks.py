@@ -1,0 +1,52 @@
+"""Columns that all but determine a target, and so may have been recorded after it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from covary._pairs.counted import Counted
+from covary._select.determination import counted_pairs, determination, pvalues
+from covary._stats.moments import Floats
+from covary._table.encode import CodedTable
+from covary._table.profile import Profile
+from covary._table.tally import Counts
+
+# A leak explains 90% of the target, or sorts its two classes with an AUC above 0.98.
+_DETERMINES = 0.95
+_SEPARATES = 0.965
+_FALSE_ALARMS = 0.01
+
+
+def possible_leaks(table: CodedTable, target: int) -> Counts:
+    """The positions of the columns that all but determine the target, in the table's order.
+
+    Being missing counts as a value, since a field filled in for one outcome alone is the commonest
+    leak. So the pairs are counted afresh, which costs less than a scan with this target.
+    """
+    profiles = [p if c == target else _gaps_as_class(p) for c, p in enumerate(table.profiles)]
+    table, others = replace(table, profiles=profiles), np.delete(np.arange(len(profiles)), target)
+    suspect = [
+        (determination(counted) >= _DETERMINES) | (_separation(counted) >= _SEPARATES)
+        for counted in counted_pairs(table, others, np.full(len(others), target))
+    ]
+    found = others[np.concatenate([np.zeros(0, bool), *suspect])]
+    chances = pvalues(table, found, np.full(len(found), target))
+    return np.extract(chances * len(others) <= _FALSE_ALARMS, found)
+
+
+def _gaps_as_class(profile: Profile) -> Profile:
+    if not profile.missing:
+        return profile
+    return replace(profile, counts=np.append(profile.counts, profile.missing), missing=0)
+
+
+def _separation(counted: Counted) -> Floats:
+    """|2·AUC - 1| of an ordered x for a two-valued y.
+
+    A rare outcome cut from the top of x fills only part of a class, which then explains little.
+    """
+    sides, n = counted.sides, np.maximum(counted.n, 1.0)
+    squares, cubes = (np.add.reduceat(sides.margins**k, sides.starts[:-1]) for k in (2, 3))
+    rank_variance, balance = (1 - cubes[sides.x] / n**3) / 12, (1 - squares[sides.y] / n**2) / 2
+    square = 4 * counted.projection.energy[:, 1, 1] * rank_variance / np.maximum(balance, 1e-300)
+    return np.where(counted.classes[1] == 2, np.sqrt(np.maximum(square, 0)), 0)
