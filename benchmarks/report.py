@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -64,8 +65,8 @@ def skrub(tables: list[Path], browser: Browser, path: Path) -> None:
 
     for table in tables:
         if (frame := read_real(table)).width <= 100:
-            report = TableReport(frame, verbose=0, compute_associations=True)
-            written = seconds(lambda report=report: report.write_html(path))
+            report = partial(TableReport, frame, verbose=0, compute_associations=True)
+            written = seconds(lambda report=report: report().write_html(path))
             print(
                 f"skrub, {table.name:29} {path.stat().st_size / 1e6:5.2f} MB  written in "
                 f"{written:5.2f} s  opens in {opening(browser, path):.2f} s"

@@ -139,6 +139,31 @@ def test_a_target_ranks_its_features(visit, credit):
     assert page.locator("#charts .label").all_inner_texts() == credit.pairs["x"].to_list()
     page.locator("#charts .bar").nth(1).click()
     assert shown(page) == "credit_history and creditability"
+    # 243 of 700 good loans and 50 of 300 bad ones.
+    assert page.inner_text(".effect .bar .number") == "+0.73 (83% good)"
+    assert page.inner_text(".effect .bar .label").startswith("critical account")
+
+
+def test_lags_show_which_column_leads(visit, rng):
+    cause, noise, other = rng.normal(size=(3, 500))
+    table = {"cause": cause, "effect": np.roll(cause, 2) + noise / 2, "other": other}
+    page = visit(covary.scan(table, lags=3))
+    assert "cause first by 2 rows" in page.inner_text("#findings")
+    assert page.inner_text(".lags [aria-current=true]") == "2"
+    page.locator(".map").last.locator("g").first.locator("rect").nth(2).click()
+    assert page.inner_text(".lags [aria-current=true]") == "-1"
+    assert page.inner_text(".tag") == "not significant"
+    page.locator(".lags button").nth(5).click()
+    assert page.inner_text(".tag") == "increasing"
+
+
+def test_a_picture_says_which_reading_it_shows(visit, rng, examples):
+    steps = rng.normal(size=(3, 400))
+    page = visit(covary.scan((steps[0] + steps[1:] / 2).cumsum(axis=1).T))
+    assert page.inner_text(".axis.across") == "x0 (changes)"
+    assert "remember their past" in page.inner_text("#findings")
+    page = visit(covary.scan(examples / "penguins.csv", given="species"))
+    assert page.inner_text(".axis.across").endswith("(given species)")
 
 
 @pytest.mark.parametrize("method", ["adaptive", "chi2", "hsic"])

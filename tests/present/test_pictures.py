@@ -18,8 +18,9 @@ COLUMNS = {
 }
 
 
-def grid(x, y, private=True, **options):
-    return Grids(covary.scan({"x": x, "y": y}, **options), private).of("x", "y")
+def grid(x, y, **options):
+    result = covary.scan({"x": x, "y": y}, time_series=False, **options)
+    return Grids(result, private=True).of(result._pair("x", "y"))
 
 
 def rows_named(label, values):

@@ -45,6 +45,13 @@ def test_a_pair_shows_all_its_rows_with_x_across(penguins):
         penguins.plot_pair("specis", "sex")
 
 
+def test_a_feature_of_a_two_valued_target_shows_its_weight_of_evidence(credit):
+    ax = credit.plot_pair("duration_in_month", "creditability")
+    # The loans of under 7 months are 73 of the 700 good ones and 9 of the 300 bad ones.
+    assert labels(ax.yaxis)[0] == "< 7" and ax.texts[0].get_text().endswith("(89% good)")
+    assert ax.patches[0].get_width() == pytest.approx(np.log(73 / 700 / (9 / 300)), abs=0.03)
+
+
 def test_names_are_never_mathematics(rng):
     level, names = rng.integers(2, size=100), [r"$\nosuch$", "$x^$"]
     table = {name: np.array(names)[level] for name in names}

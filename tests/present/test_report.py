@@ -32,6 +32,17 @@ def test_where_a_lone_row_lies_cannot_be_told(embedded):
     assert picture(1) == picture(3)
 
 
+def test_an_effect_gives_only_a_bound_for_a_small_count(embedded):
+    def bar(defaults):
+        default = np.r_[np.arange(200) < 100, np.arange(100) < defaults]
+        table = {"plan": ["a"] * 200 + ["b"] * 100, "default": default}
+        result = covary.scan(table, target="default", time_series=False)
+        return embedded(result)["pairs"][0]["grid"]["effect"]["bars"][-1]
+
+    assert bar(1)[2].startswith("≤ -2.") and "%" not in bar(1)[2]
+    assert bar(5)[2].endswith("(5.0% true)")
+
+
 def test_notices_keep_names_but_no_cell(rng, tmp_path):
     rows = "\n".join(f"{a:.2f},{b:.2f}" for a, b in rng.normal(size=(300, 2)))
     (path := tmp_path / "pay.csv").write_text(f"For Ada only\n\nage,pay\n1.5,ask Bo\n{rows}\n")

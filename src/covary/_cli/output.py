@@ -62,7 +62,7 @@ class Output:
         if self.html is not None:
             from covary._present.html import write_report
 
-            write_report(result, self.html, printout())
+            write_report(result, self.html, printout)
         if self.format == "table":
             show(printout())
         else:

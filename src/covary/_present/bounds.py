@@ -39,6 +39,10 @@ def range_labels(profile: Profile, spans: Sequence[Span]) -> list[str]:
 
 
 def _number_labels(spans: Sequence[Span]) -> list[str]:
+    # Differences of decimals carry noise in their last digits.
+    tidy = [Span(*(float(f"{end:.11g}") for end in span)) for span in spans]
+    if all(lower.high < upper.low for lower, upper in pairwise(tidy)) and abs(tidy[0].low) < 1e9:
+        spans = tidy
     ends = [end for span in spans for end in span[:2] if math.isfinite(end)]
     whole = all(end.is_integer() and abs(end) < 1e15 for end in ends)
     comma = "," * (max(map(abs, ends), default=0) >= 1e4)  # years take none

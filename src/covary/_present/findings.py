@@ -79,6 +79,8 @@ def _mention(overview: Overview, pair: int, row: Row) -> Mention:
         figures += f", r = {show_number(row['correlation'])}"
     if lag := row.get("lag"):
         figures += f", {x if lag > 0 else y} first by {counted(abs(lag), 'row')}"
+    if overview.as_changes(pair):
+        figures = f"as changes from row to row; {figures}"
     if row["shape"] != "groups":
         return Mention(pair, x, "and", y, f" {_SHAPES.get(row['shape'], 'are dependent')}", figures)
     x_ordered = overview.result._table.ordered[overview.findings["x"][pair]]

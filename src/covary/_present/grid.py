@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from covary._adjust.pair_tables import PairTable
 from covary._present.axes import FEWEST_SHOWN_ROWS, Axis, make_axis
 from covary._results.scan import ScanResult
 from covary._stats.moments import Floats
@@ -38,11 +39,10 @@ class Grids:
         self._result, self._private = result, private
         self._axes: dict[tuple[str, str | None, bytes, bytes, int], Axis] = {}
 
-    def of(self, x: str, y: str, lag: int | None = None) -> Grid:
-        pair = self._result._pair(x, y, lag)
+    def of(self, pair: PairTable) -> Grid:
         x_axis, y_axis = self._axis(pair.x, pair.reading), self._axis(pair.y, pair.reading)
         counts = x_axis.merge.T @ pair.counts @ y_axis.merge
-        toward_y = y == self._result.target
+        toward_y = pair.y.name == self._result.target
         return _make_grid(x_axis, y_axis, counts, self._private, toward_y, pair.reading)
 
     def _axis(self, profile: Profile, reading: str | None) -> Axis:
@@ -56,7 +56,7 @@ class Grids:
 def _make_grid(
     x: Axis, y: Axis, counts: Floats, private: bool, toward_y: bool, reading: str | None
 ) -> Grid:
-    """A `private` grid's colours and order do not tell small counts apart."""
+    """A `private` grid's colours do not tell small counts apart. A target keeps its own order."""
     x_rows = counts.sum(axis=1)
     expected = x_rows[:, None] * (counts.sum(axis=0) / max(x_rows.sum(), 1))
     seen = _blurred(counts, expected) if private else counts
@@ -71,7 +71,7 @@ def _make_grid(
     elif not x.ranked:
         x_order = trend.argsort(kind="stable")
         trend = trend[x_order]
-    elif not y.ranked:
+    elif not y.ranked and not toward_y:
         y_order = trend.argsort(kind="stable")
         trend = trend[y_order]
     if not (x.ranked and y.ranked):

@@ -1,8 +1,7 @@
 """Results as HTML: a fragment for a notebook, or a whole page that needs no network."""
 
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.table import Table
 
 from covary import __version__
+from covary._files.wording import quoted
 from covary._files.write import PathLike, check_output, write_whole
 from covary._present.charts import Bars
-from covary._present.findings import scan_findings
+from covary._present.findings import Finding, scan_findings
 from covary._present.overview import Overview
 from covary._present.page_data import scan_data
 from covary._present.scan import footer, headline
@@ -22,11 +22,15 @@ from covary._results.frames import records
 from covary._results.scan import ScanResult
 from covary._results.shown import Shown
 
+Describe = Callable[[], Printout]
+
 EXTENSIONS = (".html", ".htm")
 
 _MOST_COLUMNS_LISTED = 200
-# What a notice may have taken from the data: a quoted text, or a number as long as an identifier.
-_QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d{12,})""")
+_SMALL_PRINT = ("Skipped:", "Notes:", "Not tested:", "Method:", "At a positive lag")
+# What notes and notices may have taken from the data.
+_OFFSET = re.compile(r"(?<=counted from )-?\d+")
+_QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 _SKIPPED_IN_BLOCK = re.compile(r"Skipped ['\"].* of [xy] \([^()'\"]*\)\.")
 
 
@@ -40,21 +44,21 @@ def notebook_html(result: Shown) -> str:
     return _render("notebook.html", parts=_parts(summary(result)[1]), notices=_notices(result))
 
 
-def write_report(result: Shown, path: PathLike, printout: Printout | None = None) -> None:
+def write_report(result: Shown, path: PathLike, describe: Describe | None = None) -> None:
     check_output(path, result._inputs, EXTENSIONS)
-    page = report_html(result, printout).encode()
+    page = report_html(result, describe).encode()
     write_whole(path, lambda draft: draft.write_bytes(page), result._inputs)
 
 
-def report_html(result: Shown, printout: Printout | None = None) -> str:
-    """`printout` stands in for a test's own, which knows no significance level but 5%."""
+def report_html(result: Shown, describe: Describe | None = None) -> str:
+    """`describe` stands in for a test's own printout, which knows no significance level but 5%."""
     if isinstance(result, ScanResult):
         return _scan_report(result)
     title, usual = summary(result)
     # A χ² result's table is left out: its labels and cells may stand for single rows.
-    data = {"charts": [asdict(chart) for chart in charts(result) if isinstance(chart, Bars)]}
+    data = {"charts": [vars(chart) for chart in charts(result) if isinstance(chart, Bars)]}
     notices = [n if _SKIPPED_IN_BLOCK.fullmatch(n) else _unquoted(n, ()) for n in _notices(result)]
-    parts = _parts(printout or usual)
+    parts = _parts(describe() if describe else usual)
     if len(result._inputs) == 1:
         title = f"{plain(result._inputs[0].name)}: {title[0].lower()}{title[1:]}"
     return _render("test.html", title=title, parts=parts, notices=notices, data=data)
@@ -62,16 +66,18 @@ def report_html(result: Shown, printout: Printout | None = None) -> str:
 
 def _scan_report(result: ScanResult) -> str:
     overview, columns = Overview(result), records(result.columns)
-    names = [column["name"] for column in columns]
+    names = {quoted(column["name"]) for column in columns}
     for column in columns:
-        column["note"] = _unquoted(column["note"] or "", ())
+        column["note"] = _OFFSET.sub("its least value", column["note"] or "")
+    lines = [_OFFSET.sub("its least value", plain(line)) for line in footer(result)]
+    care = [line for line in lines if not line.startswith(_SMALL_PRINT)]
     source, _, lead = plain(headline(result)).rpartition(f": {result.n_rows:,} rows")
     return _render(
         "scan.html",
         title=source,
         lead=f"{result.n_rows:,} rows{lead}.",
-        findings=list(scan_findings(overview)),
-        small_print=[_unquoted(plain(line), names) for line in footer(result)],
+        findings=[*scan_findings(overview), *[Finding("Take care", sentences=care)] * bool(care)],
+        small_print=[line for line in lines if line not in care],
         notices=[_unquoted(notice, names) for notice in _notices(result)],
         columns=sorted(columns, key=lambda column: not column["skipped"])[:_MOST_COLUMNS_LISTED]
         if len(columns) > _MOST_COLUMNS_LISTED
@@ -87,10 +93,7 @@ def _notices(result: Shown) -> list[str]:
 
 def _unquoted(text: str, names: Collection[str]) -> str:
     """Notices quote stray cells and skipped lines. Of all quotations, only columns' names stay."""
-    if not _QUOTATION.search(text):
-        return text
-    allowed = {*map(repr, names), *names}
-    return _QUOTATION.sub(lambda found: found[0] if found[0] in allowed else "…", text)
+    return _QUOTATION.sub(lambda found: found[0] if found[0] in names else "…", text)
 
 
 def _parts(printout: Printout) -> list[str | list[tuple[Cell, ...]]]:

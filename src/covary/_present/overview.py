@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import leaves_list, linkage
 
+from covary._adjust.pair_tables import PairTable
 from covary._present.charts import Bar, Bars, HeatMap
 from covary._present.terminal import plain, show_number
 from covary._results.frames import records
@@ -30,12 +31,21 @@ class Overview:
     def __init__(self, result: ScanResult) -> None:
         self.result, self.findings = result, result._findings
         self.names = [plain(name) for name in result._names]
-        self.reach: int = getattr(result, "lags", 0)
+        self.reach: int = result.lags
         self.lagged = self.reach > 0
 
     def rows(self, pairs: Sequence[int] | Counts) -> list[Row]:
         frame, at = self.result.pairs, np.asarray(pairs, np.intp)
         return records(frame[at] if isinstance(frame, pl.DataFrame) else frame.iloc[at])
+
+    def as_changes(self, pair: int) -> bool:
+        return "changes" in self.findings and bool(self.findings["changes"][pair])
+
+    def table(self, pair: int) -> PairTable:
+        """As `ScanResult._pair`, without its search through all the pairs."""
+        x, y = (int(self.findings[side][pair]) for side in "xy")
+        lag = int(self.findings["lag"][pair]) if self.lagged else 0
+        return self.result._tables.pair(x, y, lag, self.as_changes(pair))
 
     @cached_property
     def best(self) -> Counts:

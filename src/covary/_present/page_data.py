@@ -1,12 +1,12 @@
 """What a scan's report holds for its script: charts, a row for each pair, and their pictures."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from covary._present.axes import FEWEST_SHOWN_ROWS, Axis
 from covary._present.charts import Bars, HeatMap
+from covary._present.effect import effect_bars
 from covary._present.grid import Grid, Grids
 from covary._present.overview import Overview, Row
 from covary._present.terminal import plain, show_number, show_p
@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 _MOST_LISTED, _LISTED_OF_MORE, _MISSED_OF_MORE = 5000, 2000, 500
 # Pictures stop at about 3 MB, or after a second or two of counting.
-_MOST_CELLS = 600_000
+_MOST_CELLS, _CELLS_TO_A_BAR = 600_000, 20
 _MOST_ROWS_COUNTED = 1_000_000_000
 _FEWEST_PICTURES = 50
 # An excess travels as one letter: "a" is the fullest shortage, "m" none and "y" the fullest excess.
@@ -30,7 +30,8 @@ def scan_data(overview: Overview) -> Json:
     pictures = _Pictures(overview)
     # Those that the findings name come first, so that they are never the ones left out.
     for at in dict.fromkeys([*np.flatnonzero(missed)[:10].tolist(), *range(len(rows))]):
-        rows[at]["grid"] = pictures.of(rows[at])
+        rows[at]["grid"] = None if rows[at]["pvalue"] is None else pictures.of(listed[at])
+        rows[at]["changes"] = overview.as_changes(listed[at]) or None
     position = {name: column for column, name in enumerate(overview.result._names)}
     return {
         "names": overview.names,
@@ -77,7 +78,7 @@ def _scope(overview: Overview, listed: int) -> str:
 
 def _chart(chart: Bars | HeatMap) -> Json:
     if isinstance(chart, Bars):
-        return asdict(chart)
+        return vars(chart)
     words = {key: getattr(chart, key) for key in ("title", "rows", "columns", "caption", "across")}
     return words | {"pairs": chart.pairs.tolist()}
 
@@ -89,6 +90,7 @@ def _pair(row: Row, position: dict[str, int]) -> Json:
         "y": position[row["y"]],
         "strength": show_number(row["strength"]),
         "shape": row["shape"],
+        "changes": row["changes"],
         "p": show_p(row["adjusted_pvalue"]),
         "r": show_number(row["correlation"]),
         "n": row["n"],
@@ -102,18 +104,20 @@ def _pair(row: Row, position: dict[str, int]) -> Json:
 
 class _Pictures:
     def __init__(self, overview: Overview) -> None:
-        self._grids = Grids(overview.result, private=True)
+        self._overview, self._grids = overview, Grids(overview.result, private=True)
         self._left = max(_MOST_ROWS_COUNTED // overview.result.n_rows, _FEWEST_PICTURES)
         self._cells_left = _MOST_CELLS
         self.axes: dict[Axis, int] = {}
 
-    def of(self, row: Row) -> Json | None:
-        if row["pvalue"] is None or self._left <= 0 or self._cells_left <= 0:
+    def of(self, pair: int) -> Json | None:
+        if self._left <= 0 or self._cells_left <= 0:
             return None
-        grid = self._grids.of(row["x"], row["y"], row.get("lag"))
+        grid = self._grids.of(self._overview.table(pair))
         self._left, self._cells_left = self._left - 1, self._cells_left - grid.counts.size
         axes = [self.axes.setdefault(axis, len(self.axes)) for axis in (grid.x, grid.y)]
-        return {"axes": axes} | _grid(grid)
+        effect = effect_bars(self._overview.result, grid, private=True)
+        self._cells_left -= _CELLS_TO_A_BAR * len(effect.bars) if effect else 0
+        return {"axes": axes} | _grid(grid) | ({"effect": vars(effect)} if effect else {})
 
 
 def _grid(grid: Grid) -> Json:

@@ -8,6 +8,7 @@ import numpy as np
 
 from covary._errors import require
 from covary._present.charts import Bars, HeatMap
+from covary._present.effect import effect_bars
 from covary._present.grid import Grid, Grids
 from covary._present.summary import Chart, charts
 from covary._present.terminal import plain, show_number
@@ -32,7 +33,10 @@ def plot(result: Shown, ax: "Axes | None") -> "Axes":
 
 
 def plot_pair(result: ScanResult, x: str, y: str, lag: int | None, ax: "Axes | None") -> "Axes":
-    return _draw(Grids(result, private=False).of(str(x), str(y), lag), ax)
+    grids = Grids(result, private=False)
+    grid = grids.of(result._pair(str(x), str(y), lag))
+    effect = effect_bars(result, grid, private=False) if str(y) == result.target else None
+    return _draw(effect or grid, ax)
 
 
 def _draw(chart: Chart, ax: "Axes | None") -> "Axes":
@@ -66,7 +70,9 @@ def _bars(chart: Bars, ax: "Axes") -> "Axes":
     for step, bar in enumerate(chart.bars):
         # Always on the right, where a negative bar's text cannot run into the labels.
         end = (max(bar.value, 0), step)
-        ax.annotate(bar.text, end, (4, 0), textcoords="offset points", va="center", size=8)
+        ax.annotate(
+            bar.text, end, (4, 0), textcoords="offset points", va="center", size=8, **_AS_TYPED
+        )
     labels = _short([bar.label for bar in chart.bars], 60)
     wrapped = [textwrap.fill(label, _LONGEST_LABEL, break_long_words=False) for label in labels]
     ax.set_yticks(range(len(values)), wrapped, size=9, linespacing=0.95, **_AS_TYPED)

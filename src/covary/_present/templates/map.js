@@ -75,8 +75,9 @@ function heatMap(chart, room) {
   const place = (i, j) => ({ x: left + j * cell, y: top + i * height });
   const [rowLabels, columnLabels] = mapLabels(chart, layout);
   const cursor = svg("rect", { class: "cursor", width: cell, height });
+  const bottom = top + height * chart.rows.length + 2;
   const map = svg("svg", {
-    class: "map", width, height: top + height * chart.rows.length + 2, tabindex: 0,
+    class: "map", width, height: bottom, viewBox: `0 0 ${width} ${bottom}`, tabindex: 0,
     role: "application", "aria-label": `${chart.title}. The arrow keys choose a pair.`,
   });
   chart.pairs.forEach((ids, i) => {

@@ -6,7 +6,10 @@ for (const pair of data.pairs) {
   pair.dependent = pair.id < data.significant;
 }
 
-const verdict = (pair) => (pair.dependent ? pair.shape ?? "dependent" : pair.p ? "not significant" : "not tested");
+function verdict({ dependent, shape = "dependent", changes, p }) {
+  if (dependent) return changes ? `${shape} (changes)` : shape;
+  return p ? "not significant" : "not tested";
+}
 const describe = (pair) =>
   `${pair.names.join(" and ")}${data.lags ? `, lag ${pair.lag}` : ""}\n` +
   `${pair.strength ? `strength ${pair.strength}, ` : ""}${verdict(pair)}`;
@@ -36,7 +39,18 @@ const drawable = ({ grid }) => grid && grid.totals.every((totals) => totals.leng
 const tint = (excess) =>
   `color-mix(in srgb, var(--${excess > 0 ? "more" : "fewer"}) ${Math.round(90 * Math.abs(excess))}%, var(--paper))`;
 
+// Weights of evidence, on one scale for all features.
+function effectThumbnail({ bars: classes }) {
+  const columns = classes.map(([, weight], x) => {
+    const height = Math.max(Math.min(Math.abs(weight), 1), 0.04);
+    return svg("rect", { x, y: weight > 0 ? -height : 0, width: 0.85, height, style: `fill:var(--${weight > 0 ? "more" : "fewer"})` });
+  });
+  const box = { viewBox: `0 -1 ${classes.length} 2`, preserveAspectRatio: "none" };
+  return svg("svg", { class: "thumbnail wide", "aria-hidden": true, ...box }, columns);
+}
+
 function thumbnail(pair) {
+  if (pair.grid?.effect) return effectThumbnail(pair.grid.effect);
   if (!drawable(pair)) return html("span", { class: "thumbnail" });
   const { across, rows, cell } = oriented(pair);
   const cells = rows.flatMap((row, y) =>
@@ -65,9 +79,9 @@ function countsTable(pair, view, room) {
   const { across, down, rows, cell } = view;
   const labelWidth = Math.min(widest(down.labels, 12) + 10, room * 0.36);
   const cellWidth = (room - labelWidth) / across.labels.length;
-  const cellHeight = Math.min(Math.max(330 / rows.length, 15), 76);
+  const cellHeight = Math.min(Math.max(330 / rows.length, 15), pair.grid.effect ? 30 : 76);
   const words = across.labels.flatMap((label) => label.split(/(?<=[–/ ])/));
-  const upright = widest(words, 11) + 3 > cellWidth;
+  const upright = widest(words, 11) + 4 > cellWidth;
   const total = sum(across.totals) || 1;
   const box = (column, row) => {
     const { count, excess } = cell(column, row);
@@ -113,11 +127,14 @@ function picture(pair, room) {
       "figcaption",
       { class: "legend" },
       html("span", {}, "fewer rows", html("i", { class: "key excess" }), "more than independence gives"),
-      averaged && html("span", {}, html("i", { class: "key dot" }), `average of ${averaged.name}`),
+      averaged && html("span", {}, html("i", { class: "key dot" }), `average class of ${averaged.name}`),
       html("span", {}, `Counts under ${data.fewest} are not shown.`),
     ),
   );
 }
+
+const effectChart = (chart) =>
+  chart && html("figure", { class: "effect" }, bars(chart), html("figcaption", { class: "legend" }, chart.caption));
 
 function lagChart({ x, y }) {
   const lags = data.pairs.filter((pair) => pair.x === x && pair.y === y).sort((a, b) => a.lag - b.lag);
@@ -151,6 +168,7 @@ function pairPanel(pair, room) {
       figures.map(([name, text]) => text && html("span", {}, `${name} `, html("b", {}, text))),
     ),
     pair.note && html("p", { class: "quiet" }, `Note: ${pair.note}.`),
+    effectChart(pair.grid?.effect),
     picture(pair, room),
     lagChart(pair),
   ];

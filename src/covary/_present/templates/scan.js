@@ -26,12 +26,14 @@ function choose(pair) {
   byId("spoken").textContent = describe(pair);
 }
 
+const hinted = (chart, hint) => ({ ...chart, caption: `${chart.caption} ${hint}` });
+
 function drawCharts() {
   const room = roomIn(byId("charts"));
   const cards = data.charts.map((chart) =>
     chart.bars
-      ? card(chart, bars(chart, (id) => thumbnail(pairs.get(id))))
-      : card(chart, mapLegend(chart), html("div", { class: "scroll" }, heatMap(chart, room))),
+      ? card(hinted(chart, "Choose a column to see its effect."), bars(chart, (id) => thumbnail(pairs.get(id))))
+      : card(hinted(chart, "Choose a cell to see its pair."), mapLegend(chart), html("div", { class: "scroll" }, heatMap(chart, room))),
   );
   byId("charts").replaceChildren(...cards);
 }

@@ -15,7 +15,7 @@ const COLUMNS = [
   { heading: "y", key: (pair) => (data.target === null ? pair.names[1] : undefined), show: (pair) => breakable(pair.names[1]) },
   { heading: "lag", key: (pair) => pair.lag, number: true },
   { heading: "strength", key: (pair) => figure(pair.strength), show: strengthCell, falls: true },
-  { heading: "shape", key: (pair) => pair.shape },
+  { heading: "shape", key: (pair) => pair.shape, show: (pair) => pair.shape && verdict(pair) },
   { heading: "adjusted p", key: (pair) => figure(pair.p), show: (pair) => pair.p ?? "not tested", number: true },
   { heading: "r", key: (pair) => figure(pair.r), show: (pair) => pair.r, number: true, falls: true },
   { heading: "information value", key: (pair) => figure(pair.iv), show: (pair) => pair.iv, number: true, falls: true },
