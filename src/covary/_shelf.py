@@ -4,7 +4,8 @@ import mmap
 import pickle
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
 from typing import IO, Any, Generic, Protocol, TypeVar
@@ -47,7 +48,7 @@ class Shelf:
             return InMemory(value) if self._room >= 0 else self._written(parts)
 
     def _written(self, parts: Sequence[memoryview]) -> "_OnDisk":
-        try:
+        with room_on_disk():
             if self._file is None:
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
@@ -57,11 +58,6 @@ class Shelf:
                 spans.append(slice(first, first + len(part)))
                 while part:
                     part = part[self._file.write(part) :]
-        except OSError as error:
-            raise InputError(
-                f"Cannot keep working data in {tempfile.gettempdir()}: {error.strerror}. "
-                "Set TMPDIR to a folder with more room."
-            ) from error
         return _OnDisk(self, self._file.fileno(), start, spans)
 
 
@@ -81,6 +77,17 @@ class _OnDisk:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InMemory, (self.get(),)
+
+
+@contextmanager
+def room_on_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"There is no room for working data in {tempfile.gettempdir()} ({error.strerror}). "
+            "Set TMPDIR to a folder with more."
+        ) from error
 
 
 def _pad(file: IO[bytes], multiple: int) -> int:

@@ -1,3 +1,6 @@
+from types import SimpleNamespace
+
+import polars as pl
 import pytest
 
 from covary._files.options import ReadOptions
@@ -5,13 +8,25 @@ from covary._files.read import read_table
 
 
 @pytest.fixture
-def read(tmp_path):
+def load():
+    """The columns in use of the table at a path, with what the reader says of them."""
+
+    def load(path, types=None, wanted=None, **options):
+        table = read_table(path, ReadOptions(**options), types, lambda names, _: wanted or names)
+        frame = pl.DataFrame(table.load(table.in_use)).cast({pl.Categorical: pl.String})
+        return SimpleNamespace(**vars(table), frame=frame.fill_nan(None))
+
+    return load
+
+
+@pytest.fixture
+def read(tmp_path, load):
     """Save text or bytes, and read the file back."""
 
-    def read(content, *, name="table.csv", types=None, wanted=None, **options):
+    def read(content, *, name="table.csv", **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options), types, wanted)
+        return load(path, **options)
 
     return read
 

@@ -13,7 +13,6 @@ from polars.testing import assert_frame_equal
 
 from covary._errors import InputError
 from covary._files.options import ReadOptions
-from covary._files.read import read_table
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -96,9 +95,9 @@ def test_every_format_gives_the_same_table_whatever_its_name(read, format):
 
 
 @pytest.mark.parametrize("format", ["csv", "gzip", "parquet", "excel"])
-def test_standard_input(monkeypatch, format):
+def test_standard_input(load, monkeypatch, format):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CONTENTS[format])))
-    table = read_table("-", ReadOptions())
+    table = load("-")
     assert_is_table(table.frame)
     assert (table.label, table.paths) == ("standard input", ())
 
@@ -158,15 +157,15 @@ def test_number_cells_beside_words_are_not_ambiguous(read):
     assert read(book).frame["x"].to_list() == [1.234, None, 950]
 
 
-def test_glob(tmp_path):
+def test_glob(load, tmp_path):
     (tmp_path / "part2.csv").write_text("a,b\n1,x\n2,y\n")
     (tmp_path / "part10.csv").write_text("Title\nb;a\nz;3.5\ny;4.5\n")
-    table = read_table(tmp_path / "part*.csv", ReadOptions())
+    table = load(tmp_path / "part*.csv")
     assert table.frame.rows() == [(1, "x"), (2, "y"), (3.5, "z"), (4.5, "y")]
     assert [path.name for path in table.paths] == ["part2.csv", "part10.csv"]
     (tmp_path / "part11.csv").write_text("a,c\n1,x\n")
     with pytest.raises(InputError, match=r"part11.csv.*same columns.*'b', 'c'"):
-        read_table(tmp_path / "part*.csv", ReadOptions())
+        load(tmp_path / "part*.csv")
 
 
 def test_a_name_with_brackets_is_not_a_glob(read):
@@ -183,11 +182,11 @@ def test_a_name_with_brackets_is_not_a_glob(read):
         ("two.zip", "must hold one file"),
     ],
 )
-def test_bad_paths(tmp_path, name, cause):
+def test_bad_paths(load, tmp_path, name, cause):
     (tmp_path / "loans.csv").write_bytes(CSV)
     (tmp_path / "two.zip").write_bytes(zipped(CSV, CSV))
     with pytest.raises(InputError, match=cause):
-        read_table(tmp_path / name, ReadOptions())
+        load(tmp_path / name)
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "arrow stream", "excel"])

@@ -87,14 +87,14 @@ def test_a_late_cell_without_the_mark_makes_the_readings_differ(read_column):
 
 
 def test_other_columns_settle_the_mark(read):
-    table = read("a;b\n1.200;2,5\n950;3,5\n", wanted=lambda names: ["a"])
+    table = read("a;b\n1.200;2,5\n950;3,5\n", wanted=["a"])
     assert table.frame["a"].to_list() == [1200, 950]
     assert "Read 'a' with a point between thousands (--decimal overrides)." in table.notices
 
 
 def test_a_column_not_in_use_refuses_nothing(read):
-    frame = read("a,b\n1.200,1\n950,2\n", wanted=lambda names: ["b"]).frame
-    assert frame.schema == {"a": pl.String, "b": pl.Int64}
+    frame = read("a,b\n1.200,1\n950,2\n", wanted=["b"]).frame
+    assert frame.schema == {"b": pl.Int64}
 
 
 @pytest.mark.parametrize(

@@ -1,30 +1,73 @@
 """Parquet and Arrow, which carry their own names and types."""
 
 import io
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
 from covary._errors import InputError
-from covary._files.layout import RawTable
 from covary._files.limits import check_width
 from covary._files.options import ReadOptions
+from covary._files.raw import HeldStretch, RawTable, Remarks, Stretch
+from covary._files.source import Content, MappedFile
 from covary._files.wording import first_line
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
-def read_columnar(data: bytes, format: str, options: ReadOptions) -> RawTable:
-    try:
-        if format == "arrow stream":
-            if not data.endswith(_END_OF_STREAM):  # Polars would return the rows before the cut.
-                raise InputError("it is damaged or cut short: the Arrow stream has no end mark.")
-            frame = pl.read_ipc_stream(io.BytesIO(data))
+@dataclass(frozen=True)
+class _Slice:
+    path: Path
+    format: str
+    first: int
+    height: int
+
+    def read(self, wanted: Sequence[int], few: Collection[int]) -> tuple[list[pl.Series], Remarks]:
+        if not wanted:
+            return [], Remarks(self.height)
+        # Polars makes categories straight from a Parquet dictionary, without visiting the texts.
+        coded = [pl.nth(at).cast(pl.Categorical(pl.Categories.random())) for at in few]
+        with _damage_refused(self.format):
+            query = _scan(self.path, self.format).slice(self.first, self.height)
+            frame = query.with_columns(coded).select(pl.nth(wanted)).collect()
+        return frame.get_columns(), Remarks(self.height)
+
+    def split(self, rows: int) -> Sequence[Stretch]:
+        firsts = range(0, self.height, rows)
+        return [replace(self, first=at, height=min(rows, self.height - at)) for at in firsts]
+
+
+def read_columnar(data: Content, format: str, options: ReadOptions) -> RawTable:
+    path = data.path if isinstance(data, MappedFile) and format != "arrow stream" else None
+    with _damage_refused(format):
+        query = _scan(path or io.BytesIO(data), format)
+        schema = query.collect_schema()
+        check_width(len(schema), options)
+        stretch: Stretch
+        if path:
+            stretch = _Slice(path, format, 0, query.select(pl.len()).collect().item())
         else:
-            query = (pl.scan_parquet if format == "parquet" else pl.scan_ipc)(io.BytesIO(data))
-            check_width(len(query.collect_schema()), options)
             frame = query.collect()
+            stretch = HeldStretch(frame, Remarks(frame.height))
+    return RawTable([stretch] if stretch.height else [], schema.names(), schema.dtypes())
+
+
+def _scan(source: Path | io.BytesIO, format: str) -> pl.LazyFrame:
+    if isinstance(source, io.BytesIO) and format == "arrow stream":
+        if source.getbuffer()[-8:] != _END_OF_STREAM:  # Polars would give the rows before the cut.
+            raise InputError("it is damaged or cut short: the Arrow stream has no end mark.")
+        return pl.read_ipc_stream(source).lazy()
+    scan = pl.scan_parquet if format == "parquet" else pl.scan_ipc
+    return scan(source, glob=False, hive_partitioning=False)
+
+
+@contextmanager
+def _damage_refused(format: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         name = format.split()[0].title()
         raise InputError(f"it is damaged or cut short, as {name} ({first_line(error)}).") from error
-    check_width(frame.width, options)
-    return RawTable(frame, frame.columns)

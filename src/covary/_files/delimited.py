@@ -4,98 +4,110 @@ Polars reads a regular file fast, but pads short rows and knows no line numbers.
 only if the separators add up; Python's strict reader takes every other file.
 """
 
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import IO
 
 import polars as pl
 
 from covary._errors import InputError
+from covary._files.cutting import count_bytes, cut_rows
 from covary._files.dialect import decode, to_utf8
-from covary._files.extent import HEAD_BYTES, Block, locate_table
-from covary._files.layout import RawTable, is_blank
+from covary._files.extent import Block, locate_table
+from covary._files.layout import Row, is_blank
 from covary._files.options import ReadOptions
-from covary._files.records import long_fields, strict_rows
-from covary._files.source import Content, MappedFile
+from covary._files.raw import RawTable, Remarks, Stretch
+from covary._files.records import allow_long_fields, strict_rows
+from covary._files.source import Content
+from covary._files.tidy import tidy_header, without_filler_rows
 from covary._files.wording import counted
+from covary._shelf import Kept, Shelf
 
 CELLS_PER_BATCH = 500_000
 
-_BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
+_BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
 
 
-def read_delimited(data: Content, options: ReadOptions) -> RawTable:
-    text, notices = to_utf8(data, options)
-    if re.search(rb"\r[^\n]", text[:HEAD_BYTES]):  # Old Macs; Python's csv module on Windows.
-        text = re.sub(rb"\r\r\n|\r\n?", b"\n", text)
-    with long_fields(options):
-        header, block, layout_notices = locate_table(text, options)
-        frame = _read_regular(block)
+@dataclass(frozen=True)
+class _Lines:
+    data: Kept[bytes]
+    height: int  # in lines
+    block: Block  # without its text, and with the first of these lines
+    header: Row
+    options: ReadOptions
+
+    def read(self, wanted: Sequence[int], few: Collection[int]) -> tuple[list[pl.Series], Remarks]:
+        text = self.data.get()
+        frame = _read_regular(text, self.height, self.block)
         if frame is None:
-            frame = _read_strictly(block)
-    if block.has_quotes:
-        layout_notices += _line_break_notices(frame, block)
-    return RawTable(frame, header, notices + layout_notices)
+            allow_long_fields(self.options)
+            frame = _read_strictly(text, self.block)
+        breaks = _line_breaks(frame, self.height, self.block)
+        frame, remarks = without_filler_rows(frame, self.header)
+        return [frame.to_series(position) for position in wanted], remarks + breaks
+
+    def split(self, rows: int) -> Sequence[Stretch]:
+        return [self]
+
+
+def read_delimited(data: Content, options: ReadOptions, shelf: Shelf) -> RawTable:
+    text, notices = to_utf8(data, options)
+    allow_long_fields(options)
+    header, block, layout_notices = locate_table(text, options)
+    header = header and tidy_header(header)
+    stretches, line = [], block.first_line
+    for kept, height in cut_rows(block, options, shelf):
+        own = replace(block, text=b"", first_line=line)
+        stretches.append(_Lines(kept, height, own, header or (), options))
+        line += height
+    dtypes = [pl.String()] * block.width
+    return RawTable(stretches, header, dtypes, notices + layout_notices, len(text))
 
 
 def _schema(width: int) -> dict[str, type[pl.String]]:
     return dict.fromkeys(map(str, range(width)), pl.String)
 
 
-def _read_regular(block: Block) -> pl.DataFrame | None:
+def _read_regular(text: bytes, lines: int, block: Block) -> pl.DataFrame | None:
     """The cells, if Polars can be shown to have read every row in full."""
-    if block.spaced or block.start >= block.end:
+    if block.spaced:
         return None
     try:
-        with _opened(block) as source:
-            frame = pl.read_csv(
-                source,
-                has_header=False,
-                skip_lines=block.first_line - 1,
-                separator=block.separator,
-                schema=_schema(block.width),
-            )
-    except (pl.exceptions.PolarsError, OSError):  # It takes a header such as "x^2" for zlib data.
+        frame = pl.read_csv(
+            text, has_header=False, separator=block.separator, schema=_schema(block.width)
+        )
+    except (pl.exceptions.PolarsError, OSError):  # It takes a start such as "x^2" for zlib data.
         return None
-    return frame if _adds_up(frame, block) else None
+    return frame if _adds_up(frame, text, lines, block) else None
 
 
-def _opened(block: Block) -> IO[bytes]:
-    if isinstance(block.text, MappedFile) and block.end == len(block.text):
-        return block.text.path.open("rb")
-    return io.BytesIO(block.text[: block.end])
-
-
-def _adds_up(frame: pl.DataFrame, block: Block) -> bool:
-    text, start, end = block.text, block.start, block.end
-    if frame.height != block.line_count and not (block.has_quotes and _is_well_quoted(block)):
+def _adds_up(frame: pl.DataFrame, text: bytes, lines: int, block: Block) -> bool:
+    if frame.height != lines and not (b'"' in text and _is_well_quoted(text, block)):
         return False
-    last = frame.to_series(-1)
-    if not last.has_nulls() and not block.ends_with(block.separator):
+    if not frame.to_series(-1).has_nulls() and not text.endswith(block.separator.encode()):
         return True  # Every row reached its last field.
     inside_cells = 0
-    if block.has_quotes:
+    if b'"' in text:
         counts = frame.select(pl.all().str.count_matches(block.separator, literal=True).sum())
         inside_cells = sum(counts.row(0))
-    between_cells = block.count(block.separator) - inside_cells
+    between_cells = count_bytes(text, block.separator) - inside_cells
     lacking = frame.height * (block.width - 1) - between_cells
-    if lacking and frame.height == block.line_count:
-        lacking -= (block.width - 1) * len(_BLANK_LINE.findall(text, start, end))
+    if lacking and frame.height == lines:
+        lacking -= (block.width - 1) * len(_BLANK_LINE.findall(text))
     return not lacking
 
 
-def _is_well_quoted(block: Block) -> bool:
+def _is_well_quoted(text: bytes, block: Block) -> bool:
     """Polars lets two stray quotes join the rows between them."""
     separator = rf"\x{ord(block.separator):02x}"
     field = rf'(?:"(?:[^"]|"")*"\r?|[^"\n{separator}]*)'
-    rows = pl.Series([block.text[block.start : block.end]]).cast(pl.String)
+    rows = pl.Series([text]).cast(pl.String)
     return bool(rows.str.contains(rf"\A{field}(?:[\n{separator}]{field})*\z").item())
 
 
-def _read_strictly(block: Block) -> pl.DataFrame:
-    text = decode(block.text[block.start : block.end], first_line=block.first_line)
+def _read_strictly(data: bytes, block: Block) -> pl.DataFrame:
+    text = decode(data, block.first_line)
     lines = (line.rstrip(" \r\n") if block.separator == " " else line for line in _lines(text))
     numbered = strict_rows(lines, block.separator, block.first_line)
     rows = (_full_row(row, line, block) for line, row in numbered)
@@ -130,11 +142,9 @@ def _full_row(row: list[str], line: int, block: Block) -> list[str]:
     )
 
 
-def _line_break_notices(frame: pl.DataFrame, block: Block) -> list[str]:
-    """A quote left open until another one closes it is valid CSV, so this is its only trace."""
-    joined = block.line_count - frame.height
-    if joined <= 0:
-        return []
+def _line_breaks(frame: pl.DataFrame, lines: int, block: Block) -> Remarks:
+    if lines <= frame.height:
+        return Remarks()
     broken = frame.select(pl.any_horizontal(pl.all().str.contains("\n", literal=True)).arg_true())
     first = block.first_line + (broken.item(0, 0) if broken.height else 0)
-    return [f"Quoted cells hold {counted(joined, 'line break')}, the first on line {first:,}."]
+    return Remarks(line_breaks=lines - frame.height, first_line_break=first)

@@ -2,12 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from covary._errors import InputError
-from covary._files.limits import SEPARATORS
+from covary._files.limits import MEGABYTE, SEPARATORS
 from covary._files.options import ReadOptions
-from covary._files.source import Content
+from covary._files.source import Content, in_blocks, spooled
 
 ENCODING_SAMPLE = 65_536
 SEPARATOR_LINES = 30
@@ -16,24 +17,49 @@ SEPARATOR_LINE_LENGTH = 400
 
 
 def to_utf8(data: Content, options: ReadOptions) -> tuple[Content, list[str]]:
-    """The text as UTF-8 without a byte-order mark, and the notice of another encoding."""
-    encoding = options.encoding or _detect_encoding(data)
-    if codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig"):
-        return data[3:] if data[:3] == codecs.BOM_UTF8 else data, []
-    text = decode(data[:], encoding).removeprefix("\ufeff").encode(errors="replace")
-    return text, [] if options.encoding else [
-        f"Read the text as {encoding} (--encoding overrides)."
-    ]
+    """The text as UTF-8 with "\\n" at each line's end, and the notice of another encoding."""
+    encoding, notices = options.encoding or _detect_encoding(data), []
+    if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
+        data = spooled(_recoded(data, encoding))
+        if not options.encoding:
+            notices.append(f"Read the text as {encoding} (--encoding overrides).")
+    if re.search(rb"\r[^\n]", data[:MEGABYTE]):  # Old Macs; Python's csv module on Windows.
+        data = spooled(_with_line_feeds(data))
+    return data, notices
 
 
-def decode(data: bytes, encoding: str = "UTF-8", first_line: int = 1) -> str:
+def decode(data: bytes, first_line: int) -> str:
     try:
-        return data.decode(encoding)
+        return data.decode()
     except UnicodeError as error:
-        line = first_line + data.count(b"\n", 0, getattr(error, "start", 0))
-        raise InputError(
-            f"line {line:,} is not {encoding} text. Name the encoding with --encoding."
-        ) from error
+        raise _not_text(error, "UTF-8", first_line) from error
+
+
+def _recoded(data: Content, encoding: str) -> Iterator[bytes]:
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    for block in chain(in_blocks(data), [b""]):
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeError as error:
+            raise _not_text(error, encoding, line) from error
+        line += text.count("\n")
+        yield text.encode(errors="replace")
+
+
+def _not_text(error: UnicodeError, encoding: str, first_line: int) -> InputError:
+    before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+    line = first_line + before.count(b"\n")
+    return InputError(f"line {line:,} is not {encoding} text. Name the encoding with --encoding.")
+
+
+def _with_line_feeds(data: Content) -> Iterator[bytes]:
+    waiting = b""
+    for block in in_blocks(data):
+        block = waiting + block
+        cut = max(len(block.rstrip(b"\r")), len(block) - 2)  # A line feed may yet follow.
+        yield re.sub(rb"\r\r\n|\r\n?", b"\n", block[:cut])
+        waiting = block[cut:]
+    yield b"\n" * len(waiting)
 
 
 def declared_separator(first_line: str) -> str | None:
@@ -61,8 +87,11 @@ def _detect_encoding(data: Content) -> str:
     import chardet
 
     # Plain ASCII says nothing about the encoding, so the sample starts where that ends.
-    starts = range(0, len(data), ENCODING_SAMPLE)
-    start = next((at for at in starts if not data[at : at + ENCODING_SAMPLE].isascii()), 0)
+    blocks = enumerate(in_blocks(data))
+    at, block = next(((at, block) for at, block in blocks if not block.isascii()), (0, b""))
+    parts = range(0, len(block), ENCODING_SAMPLE)
+    within = next((at for at in parts if not block[at : at + ENCODING_SAMPLE].isascii()), 0)
+    start = at * MEGABYTE + within
     found = chardet.detect(
         data[start : start + 3 * ENCODING_SAMPLE],
         max_bytes=2 * ENCODING_SAMPLE,

@@ -1,9 +1,9 @@
 """The separator, the header and the extent of the data in a text, decided from its two ends."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 from covary._errors import InputError
@@ -24,7 +24,6 @@ from covary._files.source import Content
 
 HEAD_BYTES = MEGABYTE
 FEWEST_HEAD_LINES = 6
-LARGE_TEXT = 10 * MEGABYTE
 
 _NAMES = {character: name for name, character in SEPARATOR_NAMES.items()}
 _OTHER_LANGUAGES = {
@@ -48,26 +47,6 @@ class Block:
     needed: int
     # Spaces before a quote, or in place of a separator, which Polars does not skip.
     spaced: bool
-
-    @cached_property
-    def has_quotes(self) -> bool:
-        return self.text.find(b'"', self.start, self.end) >= 0
-
-    @cached_property
-    def line_count(self) -> int:
-        return self.count("\n") + (not self.ends_with("\n"))
-
-    def ends_with(self, character: str) -> bool:
-        return self.end > self.start and self.text[self.end - 1] == ord(character)
-
-    def count(self, character: str) -> int:
-        if self.end - self.start < LARGE_TEXT:
-            return self.text[self.start : self.end].count(ord(character))
-        import numpy as np  # Several times as fast, on a text long enough to repay the import.
-
-        codes = np.frombuffer(self.text, np.uint8)[self.start : self.end]
-        parts = np.array_split(codes, len(codes) // MEGABYTE)
-        return sum(int(np.count_nonzero(part == ord(character))) for part in parts)
 
 
 @dataclass(frozen=True)
@@ -105,22 +84,23 @@ def locate_table(text: Content, options: ReadOptions) -> tuple[Row | None, Block
 
 
 def _head(text: Content, options: ReadOptions) -> _Head:
-    if not re.search(rb"\S", text):
+    mark = len(codecs.BOM_UTF8) if text[:3] == codecs.BOM_UTF8 else 0
+    if not re.compile(rb"\S").search(text, mark):
         raise InputError("it is empty.")
-    declared = declared_separator(text[:100].partition(b"\n")[0].decode(errors="replace"))
-    raw_lines = (match[0] for match in re.finditer(rb"[^\n]+\n?|\n", text))
+    declared = declared_separator(text[mark:100].partition(b"\n")[0].decode(errors="replace"))
+    raw_lines = (match[0] for match in re.compile(rb"[^\n]+\n?|\n").finditer(text, mark))
     skipped = [len(line) for line in islice(raw_lines, options.skip_rows or bool(declared))]
     lines = list(_head_lines(raw_lines, len(skipped) + 1))
     for pattern, language in _OTHER_LANGUAGES.items():
         if re.match(pattern, "".join(lines[:3])):
             raise InputError(f"it is {language}, not a table. Save it as CSV, Parquet or Excel.")
-    return _Head(lines, sum(skipped), len(skipped) + 1, declared)
+    return _Head(lines, mark + sum(skipped), len(skipped) + 1, declared)
 
 
 def _head_lines(raw_lines: Iterator[bytes], first_line: int) -> Iterator[str]:
     size = filled = 0
     for number, line in enumerate(raw_lines, first_line):
-        yield decode(line, first_line=number)
+        yield decode(line, number)
         size += len(line)
         filled += not line.isspace()
         if filled >= (FEWEST_HEAD_LINES if size > HEAD_BYTES else HEAD_ROWS):

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-import polars as pl
-
 from covary._errors import InputError
 from covary._files.dates import is_date
 from covary._files.options import ReadOptions
@@ -30,15 +28,6 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _NOTE = re.compile(r"#\s|```|\(\d+ rows?( affected)?\)|(source|note|quelle)s?:|\x1a", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class RawTable:
-    """One file's cells, before any text is typed. `header` is None if the file has none."""
-
-    frame: pl.DataFrame
-    header: Sequence[str] | None
-    notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ import polars as pl
 
 from covary._files.options import ReadOptions
 from covary._files.readings import Reading
+from covary._files.texts import Texts
 from covary._files.words import DASHES, MISSING_AMONG_LEVELS
 
 MOST_COUNTRY_CODES = 300
 COUNTRY_CODE_SHARE = 0.9
 MOST_BOOLEAN_SPELLINGS = 24
 MIXED_CASE_WEIGHT = 5
-FEWEST_IDENTIFIERS = 100_000
-IDENTIFIER_SHARE = 0.95
 
+_CASE_NOTE = "with levels that differ only by case as one (--keep-case keeps them apart)"
 _TRUE_AND_FALSE = (
     "true/false t/f yes/no y/n wahr/falsch ja/nein vrai/faux oui/non verdadero/falso sí/no "
     "vero/falso verdadeiro/falso sim/não waar/onwaar ja/nee prawda/fałsz истина/ложь да/нет"
@@ -43,11 +43,14 @@ class LevelReading(Reading):
     """Each spelling that is not its own level, with that level: None where it means missing."""
 
     respellings: tuple[tuple[str, str | None], ...] = ()
+    # For a column with too many spellings to list, these apply to every cell first.
+    trimmed: bool = False
+    lowered: bool = False
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        if not self.respellings:
-            return cells
-        return cells.replace(dict(self.respellings))
+        cells = cells.str.strip_chars() if self.trimmed else cells
+        cells = cells.replace(dict(self.respellings)) if self.respellings else cells
+        return cells.str.to_lowercase() if self.lowered else cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,19 +79,24 @@ def decide_booleans(texts: Collection[str], options: ReadOptions) -> BooleanRead
     return BooleanReading(truths=tuple((text, _TRUTH[word]) for text, word in words.items()))
 
 
-def decide_levels(cells: pl.Series, texts: pl.Series, options: ReadOptions) -> LevelReading:
-    """One level for the spellings in `texts` that differ only by case, spaces or accent form."""
+def decide_levels(found: Texts, options: ReadOptions) -> LevelReading:
+    """One level for the spellings that differ only by case, spaces or accent form."""
+    texts = found.texts.to_list()
     missing = _missing_words(texts, options)
-    if len(texts) > max(FEWEST_IDENTIFIERS, IDENTIFIER_SHARE * len(cells)):
-        # Nearly every row has a text of its own, so merging would cost much and change nothing.
-        texts = texts.filter(texts.is_in(sorted(missing)))
-    tidied = {text: normalize("NFC", text.strip("\0").strip()) for text in texts.to_list()}
+    if not found.complete:
+        bare = found.texts.str.strip_chars().unique()
+        lowered = not options.keep_case and bare.str.to_lowercase().n_unique() < len(bare)
+        gaps = tuple((word, None) for word in bare.filter(bare.is_in(sorted(missing))).sort())
+        return LevelReading(
+            respellings=gaps, trimmed=True, lowered=lowered, notes=(_CASE_NOTE,) * lowered
+        )
+    tidied = {text: normalize("NFC", text.strip("\0").strip()) for text in texts}
     levels = {text: level for text, level in tidied.items() if level not in missing}
     distinct = set(levels.values())
     notes = []
     if not options.keep_case and len({level.casefold() for level in distinct}) < len(distinct):
-        levels = _labels(levels, cells)
-        notes.append("with levels that differ only by case as one (--keep-case keeps them apart)")
+        levels = _labels(levels, found)
+        notes.append(_CASE_NOTE)
     if "NA" in distinct and options.na_values is None:
         notes.append("with NA as a place, not as missing (--na-values NA overrides)")
     changed = tuple((text, levels.get(text)) for text in tidied if levels.get(text) != text)
@@ -114,10 +122,10 @@ def _are_places(levels: set[str]) -> bool:
     return len(codes.intersection(_PLACE_CODES.split())) >= COUNTRY_CODE_SHARE * len(codes)
 
 
-def _labels(levels: dict[str, str], cells: pl.Series) -> dict[str, str]:
+def _labels(levels: dict[str, str], found: Texts) -> dict[str, str]:
     """For each spelling of a level, the one to show: the commonest, give or take its case."""
     merits: Counter[str] = Counter()
-    for text, count in cells.alias("text").value_counts().iter_rows():
+    for text, count in found.frame.iter_rows():
         if level := levels.get(text):
             # "Zürich" makes a better label than "ZÜRICH", unless it is a slip, as "Usa" would be.
             merits[level] += count * (

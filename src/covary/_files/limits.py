@@ -1,4 +1,4 @@
-"""Refusing an oversized file before it fills the memory."""
+"""How much of a table is held at once, and refusing a file that would fill the memory."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,6 +8,17 @@ from covary._files.options import ReadOptions
 MEGABYTE = 1_000_000
 # From the least to the most likely to turn up inside a cell.
 SEPARATORS = "\t;|,"
+
+# A table past either of these is read in chunks, of about the sizes below.
+CELLS_IN_MEMORY = 30_000_000
+TEXT_IN_MEMORY = 256 * MEGABYTE
+CHUNK_CELLS = 6_000_000
+CHUNK_TEXT = 16 * MEGABYTE
+CHUNK_ROWS = (1000, 500_000)
+
+
+def chunk_rows(columns: int) -> int:
+    return min(max(CHUNK_CELLS // max(columns, 1), CHUNK_ROWS[0]), CHUNK_ROWS[1])
 
 
 def check_width(columns: int, options: ReadOptions) -> None:

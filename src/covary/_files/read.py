@@ -1,63 +1,81 @@
-"""The one reader behind every command and `scan(path)`."""
+"""The one reader behind every command and `scan(path)`, for a table of any size."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import polars as pl
-
 from covary._errors import InputError
+from covary._files import limits
 from covary._files.columnar import read_columnar
-from covary._files.columns import type_columns
 from covary._files.delimited import read_delimited
-from covary._files.layout import RawTable
 from covary._files.options import ReadOptions
+from covary._files.pieces import (
+    OpenFile,
+    errors_about,
+    name_columns,
+    shared_notices,
+    shared_schema,
+)
+from covary._files.raw import RawTable
 from covary._files.source import find_paths, load_bytes
-from covary._files.tidy import stack, tidy
+from covary._files.table import FileTable
+from covary._shelf import Shelf
+from covary._workers import Workers
 
-
-@dataclass(frozen=True)
-class LoadedTable:
-    frame: pl.DataFrame
-    label: str
-    notices: tuple[str, ...]
-    paths: tuple[Path, ...]
+Wanted = Callable[[list[str], str], Sequence[str]]
 
 
 def read_table(
     source: str | os.PathLike[str],
     options: ReadOptions,
     types: Mapping[str, str] | None = None,
-    wanted: Callable[[list[str]], Collection[str]] | None = None,
-) -> LoadedTable:
-    """Read a file, the files that match a glob, or standard input ("-"), and type the columns.
+    wanted: Wanted = lambda names, label: names,
+    workers: Workers = Workers(),
+) -> FileTable:
+    """Open a file, the files that match a glob, or standard input ("-"), and type the columns.
 
-    `types` declares columns "numeric" or "categorical". `wanted` gets the final names and returns
-    those in use; the others stay in the frame as they came. Nothing is printed.
+    `types` declares columns "numeric" or "categorical". `wanted` gets the final names and the
+    table's label, and returns the names in use. Nothing is printed.
     """
     name = os.fspath(source)
     paths = () if name == "-" else find_paths(name)
     label = paths[0].name if len(paths) == 1 else Path(name).name if paths else "standard input"
-    if len(paths) > 1:
-        frame, notices = stack({str(path): _read_file(path, str(path), options) for path in paths})
-    else:
-        frame, notices = _read_file(paths[0] if paths else None, label, options)
-    in_use = set(frame.columns) if wanted is None else set(wanted(frame.columns))
-    with _errors_about(label):
-        frame, typing_notices = type_columns(frame, in_use, types or {}, options)
-    return LoadedTable(frame, label, (*notices, *typing_notices), paths)
+    files = (
+        {str(path): path for path in paths} if len(paths) > 1 else {label: next(iter(paths), None)}
+    )
+    opened = _open_all(files, options, workers)
+    schema = shared_schema({file.label: file.schema for file in opened})
+    in_use = wanted(list(schema), label)
+    in_memory = _fit_in_memory([file.raw for file in opened], len(in_use), workers)
+    rows = None if in_memory else limits.chunk_rows(len(in_use))
+    pieces = [piece for file in opened for piece in file.pieces(schema, rows)]
+    workers = workers.local if in_memory else workers
+    table = FileTable(label, paths, schema, in_use, pieces, types or {}, options, workers)
+    typing_notices = table.settle(in_use)
+    if not any(remarks.rows for remarks in table.remarks.values()):
+        problem = "is a header but no data" if opened[0].raw.header else "are no"
+        with errors_about(label):
+            raise InputError(f"there {problem} rows.")
+    by_file = {file.label: file.notices(table.remarks[file.label]) for file in opened}
+    table.notices = (*shared_notices(by_file), *typing_notices)
+    return table
 
 
-def _read_file(
-    path: Path | None, label: str, options: ReadOptions
-) -> tuple[pl.DataFrame, list[str]]:
-    with _errors_about(label):
-        return tidy(_read_cells(path, options))
+def _open_all(
+    files: Mapping[str, Path | None], options: ReadOptions, workers: Workers
+) -> list[OpenFile]:
+    shelf = Shelf()
+
+    def work(label: str) -> OpenFile:
+        with errors_about(label):
+            raw = _open(files[label], options, shelf)
+            return OpenFile(label, raw, *name_columns(raw))
+
+    opened = workers.local.map(work, files) if len(files) > 1 else map(work, files)
+    return list(workers.track("Opening", opened, len(files)))
 
 
-def _read_cells(path: Path | None, options: ReadOptions) -> RawTable:
+def _open(path: Path | None, options: ReadOptions, shelf: Shelf) -> RawTable:
     format, data = load_bytes(path, options)
     if format == "workbook":
         from covary._files.workbook import read_workbook
@@ -66,14 +84,14 @@ def _read_cells(path: Path | None, options: ReadOptions) -> RawTable:
     if options.sheet is not None:
         raise InputError("it is not a workbook, so --sheet does not apply.")
     if format == "text":
-        return read_delimited(data, options)
-    return read_columnar(data[:], format, options)
+        return read_delimited(data, options, shelf)
+    return read_columnar(data, format, options)
 
 
-@contextmanager
-def _errors_about(label: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        shown = label if label.isprintable() else repr(label)
-        raise InputError(f"Cannot read {shown}: {error}") from error.__cause__
+def _fit_in_memory(tables: Sequence[RawTable], columns: int, workers: Workers) -> bool:
+    stretches = [stretch for table in tables for stretch in table.stretches]
+    rows = sum(stretch.height for stretch in stretches)
+    if workers.client is not None and (len(stretches) > 1 or rows > limits.CHUNK_ROWS[1]):
+        return False  # There is reading for the workers to share.
+    text_size = sum(table.text_size for table in tables)
+    return rows * columns <= limits.CELLS_IN_MEMORY and text_size <= limits.TEXT_IN_MEMORY

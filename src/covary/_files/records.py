@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 
 from covary._errors import InputError
 from covary._files.limits import MEGABYTE
@@ -40,11 +39,11 @@ def lenient_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, li
         return  # The strict reader will meet the same fault, and report it.
 
 
-@contextmanager
-def long_fields(options: ReadOptions) -> Iterator[None]:
-    """Lift the csv module's own limit on a field, 128 kB, to ours on a line."""
-    previous = csv.field_size_limit(min(options.max_line_mb * MEGABYTE, 2**31 - 1))
-    try:
-        yield
-    finally:
-        csv.field_size_limit(previous)
+def allow_long_fields(options: ReadOptions) -> None:
+    """Lift the csv module's own limit on a field, 128 kB, to ours on a line.
+
+    The limit is shared by all threads, so it is never put back.
+    """
+    csv.field_size_limit(
+        max(csv.field_size_limit(), min(options.max_line_mb * MEGABYTE, 2**31 - 1))
+    )

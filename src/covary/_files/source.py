@@ -6,9 +6,10 @@ import mmap
 import os
 import re
 import sys
+import tempfile
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from importlib import import_module
 from itertools import chain
@@ -19,6 +20,7 @@ from covary._errors import InputError, did_you_mean
 from covary._files.limits import MEGABYTE, within_limits
 from covary._files.options import ReadOptions
 from covary._files.wording import first_line, listed
+from covary._shelf import BYTES_IN_MEMORY, room_on_disk
 
 Format = Literal["text", "parquet", "arrow", "arrow stream", "workbook"]
 
@@ -43,9 +45,9 @@ _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
 class MappedFile(mmap.mmap):
-    """A plain text file left on disk, since copying it would cost as much as parsing it."""
+    """Content left on disk. Only the stretches that are looked at take memory."""
 
-    path: Path
+    path: Path | None  # None for a temporary file
 
 
 Content = bytes | MappedFile
@@ -85,19 +87,38 @@ def load_bytes(path: Path | None, options: ReadOptions) -> tuple[Format, Content
         blocks = chain([first], blocks)
         if format == "text":
             blocks = within_limits(blocks, options)
-            if path and unpacked is stream and (mapped := _mapped(stream, path)):
-                deque(blocks, maxlen=0)
-                return format, mapped
-        content = io.BytesIO()
-        content.writelines(blocks)
-    return format, content.getvalue()
+        if path and unpacked is stream and first and path.is_file():
+            deque(blocks if format == "text" else (), maxlen=0)
+            return format, _mapped(stream, path.resolve())
+        return format, spooled(blocks)
 
 
-def _mapped(stream: IO[bytes], path: Path) -> MappedFile | None:
-    try:
-        mapped = MappedFile(stream.fileno(), 0, access=mmap.ACCESS_READ)
-    except (OSError, ValueError):  # A pipe, or an empty file.
-        return None
+def spooled(blocks: Iterable[bytes]) -> Content:
+    """The blocks end to end, in a temporary file if they are many."""
+    with tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY) as file, room_on_disk():
+        for block in blocks:
+            file.write(block)
+        size = file.tell()
+        file.seek(0)
+        return file.read() if size <= BYTES_IN_MEMORY else _mapped(file, None)
+
+
+def cut_out(content: Content, start: int, end: int) -> bytes:
+    """A slice that leaves none of a mapped file in this process's memory."""
+    data = content[start:end]
+    if isinstance(content, MappedFile) and data and hasattr(mmap, "MADV_DONTNEED"):
+        # The system maps some pages on either side of those asked for.
+        first = max(start - 4 * MEGABYTE, 0) // mmap.PAGESIZE * mmap.PAGESIZE
+        content.madvise(mmap.MADV_DONTNEED, first, end - first)
+    return data
+
+
+def in_blocks(content: Content, size: int = MEGABYTE) -> Iterator[bytes]:
+    return (cut_out(content, start, start + size) for start in range(0, len(content), size))
+
+
+def _mapped(stream: IO[bytes], path: Path | None) -> MappedFile:
+    mapped = MappedFile(stream.fileno(), 0, access=mmap.ACCESS_READ)
     mapped.path = path
     return mapped
 

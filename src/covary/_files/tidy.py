@@ -1,78 +1,27 @@
-"""From one file's cells to a table with names and no padding; and from several tables to one."""
+"""Rows and columns that are only padding."""
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from covary._errors import InputError
-from covary._files.layout import RawTable
-from covary._files.names import numbered_name, unique_names
+from covary._files.raw import Remarks
 from covary._files.values import is_number
-from covary._files.wording import counted, first_line, listed, quoted
-
-Noted = tuple[pl.DataFrame, list[str]]
 
 
-def tidy(table: RawTable) -> Noted:
-    header = [unicodedata.normalize("NFC", name.strip()) for name in table.header or ()]
-    frame, row_notices = _without_filler_rows(table.frame, header)
-    frame, column_notices = _named(frame, header)
-    return frame, [*table.notices, *row_notices, *column_notices]
+def tidy_header(header: Sequence[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", name.strip()) for name in header]
 
 
-def stack(tables: Mapping[str, Noted]) -> Noted:
-    """The rows of several files, whose columns may come in any order."""
-    (first_file, (first, _)), *_ = tables.items()
-    files_by_notice = defaultdict(list)
-    for file, (frame, notices) in tables.items():
-        if odd := sorted(set(frame.columns) ^ set(first.columns)):
-            raise InputError(
-                f"{file!r} and {first_file!r} must have the same columns, "
-                f"but only one has {listed(odd)}."
-            )
-        for notice in notices:
-            files_by_notice[notice].append(file)
-    try:
-        stacked = pl.concat([frame for frame, _ in tables.values()], how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"The files' columns differ in type ({first_line(error)}).") from error
-    return stacked, [
-        f"Read {len(tables):,} files as one table, from {quoted(first_file)} to {quoted(file)}.",
-        *(
-            notice if len(files) == len(tables) else f"{listed(files)}: {notice}"
-            for notice, files in files_by_notice.items()
-        ),
-    ]
-
-
-def _without_filler_rows(frame: pl.DataFrame, header: Sequence[str]) -> Noted:
-    notices = []
-    if not frame.is_empty():
-        fillers = {
-            "empty row": _empty_rows(frame),
-            "repeated header": _header_repeats(frame, header),
-        }
-        notices = [f"Left out {counted(len(at), kind)}." for kind, at in fillers.items() if len(at)]
-        if notices:
-            frame = frame.filter(
-                ~pl.int_range(pl.len()).is_in(pl.concat(fillers.values()).implode())
-            )
+def without_filler_rows(frame: pl.DataFrame, header: Sequence[str]) -> tuple[pl.DataFrame, Remarks]:
     if frame.is_empty():
-        raise InputError("there is a header but no data rows." if header else "there are no rows.")
-    return frame, notices
-
-
-def _named(frame: pl.DataFrame, header: Sequence[str]) -> Noted:
-    given = header or [""] * frame.width
-    kept = [at for at, name in enumerate(given) if name or not _is_empty(frame.to_series(at))]
-    names, notices = unique_names([header[at] if header else numbered_name(at + 1) for at in kept])
-    if dropped := frame.width - len(kept):
-        notices.append(f"Left out {counted(dropped, 'empty unnamed column')}.")
-        frame = pl.DataFrame([frame.to_series(at) for at in kept])
-    frame.columns = names
-    return frame, notices
+        return frame, Remarks()
+    fillers = {"empty row": _empty_rows(frame), "repeated header": _header_repeats(frame, header)}
+    left_out = Counter({kind: len(at) for kind, at in fillers.items() if len(at)})
+    if left_out:
+        frame = frame.filter(~pl.int_range(pl.len()).is_in(pl.concat(fillers.values()).implode()))
+    return frame, Remarks(frame.height, left_out)
 
 
 def _blank(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -81,7 +30,7 @@ def _blank(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return (cells.fill_nan(None) if dtype.is_float() else cells).is_null()
 
 
-def _is_empty(cells: pl.Series) -> bool:
+def is_empty(cells: pl.Series) -> bool:
     parts = (cells.head(1), cells)
     return all(
         part.to_frame().select(_blank(pl.first(), part.dtype).all()).item() for part in parts

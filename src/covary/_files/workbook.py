@@ -1,15 +1,18 @@
 """Excel and OpenDocument workbooks."""
 
 import logging
+from dataclasses import replace
 from datetime import date, time
 
 import fastexcel
 import polars as pl
 
 from covary._errors import InputError, did_you_mean
-from covary._files.layout import HEAD_ROWS, TAIL_ROWS, RawTable, decide_footer, decide_layout
+from covary._files.layout import HEAD_ROWS, TAIL_ROWS, decide_footer, decide_layout
 from covary._files.limits import check_width
 from covary._files.options import ReadOptions
+from covary._files.raw import HeldStretch, RawTable
+from covary._files.tidy import tidy_header, without_filler_rows
 from covary._files.wording import first_line, listed, quoted
 
 # A first sheet with fewer rows than this, or one column, is taken for a cover or notes.
@@ -36,7 +39,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
     if options.sheet is not None or not others:
         return table
     notice = f"Read sheet {quoted(name)}, not {listed(others)} (--sheet overrides)."
-    return RawTable(table.frame, table.header, [notice, *table.notices])
+    return replace(table, notices=[notice, *table.notices])
 
 
 def _choose_sheet(
@@ -83,8 +86,11 @@ def _read_sheet(
     body = body.head(max(body.height - footer, 0))
     if not body.is_empty():
         body = _with_cell_types(book, name, start, body)
-    header = layout.header and [cell.removesuffix(" 00:00:00") for cell in layout.header]
-    return RawTable(body, header, [*layout.notices, *footer_notices])
+    header = layout.header and tidy_header(
+        [cell.removesuffix(" 00:00:00") for cell in layout.header]
+    )
+    stretch = HeldStretch(*without_filler_rows(body, header or ()))
+    return RawTable([stretch], header, body.dtypes, [*layout.notices, *footer_notices])
 
 
 def _with_cell_types(

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from covary._pairs.ledger import Ledger
 from covary._pairs.tile import NO_SHAPE, Findings
-from covary._stats.corrections import Correction, adjust, adjust_sorted
-from covary._stats.moments import Floats
+from covary._stats.corrections import Correction, adjust
+
+Positions = NDArray[np.integer[Any]]
+
+_SPARE_ROOM = 100_000
+_MOST_PARTS = 5000
 
 
 @dataclass(frozen=True)
@@ -29,38 +36,56 @@ def rank_top(
     tiles: Iterable[Findings], correction: Correction, alpha: float, top: int, pairs: int
 ) -> Ranking:
     """Keep every p-value, but the rest of a pair only while it could still make the top."""
-    # Significant under any correction, whatever the other pairs turn out to be.
-    certain = alpha if correction == "none" else alpha / (pairs * (1 + np.log(pairs)))
-    pvalues, kept, held, room = [], [], 0, 4 * top + 100_000
+    ledger, contenders = Ledger(), _Contenders(correction, alpha, top, pairs)
     for findings in tiles:
-        pvalues.append(findings["pvalue"])
-        kept.append(findings)
-        if (held := held + len(pvalues[-1])) > room:
-            kept = [_contenders(_joined(kept), certain, alpha, top)]
-            held = len(kept[0]["pvalue"])
-            room = max(room, 2 * held)
-    rising = np.concatenate(pvalues)
-    rising.sort()
-    rising = rising[: rising.searchsorted(np.nan)]
-    adjusted = adjust_sorted(rising, len(rising), correction)
-    findings = _joined(kept)
-    position = rising.searchsorted(findings["pvalue"])
-    findings["adjusted_pvalue"] = np.append(adjusted, np.nan)[position]
-    significant = int(np.count_nonzero(adjusted <= alpha))
-    return Ranking(_ordered(findings, alpha, top), len(rising), significant)
+        ledger.add(findings["pvalue"])
+        contenders.add(findings)
+    findings = _joined(contenders.parts)
+    findings["adjusted_pvalue"], significant = ledger.adjust(findings["pvalue"], correction, alpha)
+    return Ranking(_ordered(findings, alpha, top), ledger.tests, significant)
 
 
-def _contenders(findings: Findings, certain: float, alpha: float, top: int) -> Findings:
-    pvalue, strength = findings["pvalue"], np.nan_to_num(findings["strength"], nan=-1)
-    keep = (pvalue <= alpha) & (strength >= _kth_largest(strength[pvalue <= certain], top))
-    # If too few turn out significant, the strongest of the rest fill the list.
-    rest = np.flatnonzero(strength >= _kth_largest(strength, top))
-    keep[rest[_order({key: values[rest] for key, values in findings.items()})[:top]]] = True
-    return {key: values[keep] for key, values in findings.items()}
+class _Contenders:
+    """A pair is out once `top` stronger ones are known that are significant if it is.
+
+    Pairs are graded by p-value: grade 0 is significant whatever the other pairs turn out to be, the
+    last grade is never, and a pair is significant whenever one of a higher grade is.
+    """
+
+    def __init__(self, correction: Correction, alpha: float, top: int, pairs: int) -> None:
+        certain = alpha if correction == "none" else alpha / (2 * pairs * (1 + np.log(pairs)))
+        self.parts: list[Findings] = []
+        self._limits = np.geomspace(certain, alpha, 1 + int(np.log2(alpha / certain)))
+        self._floors = np.full(len(self._limits) + 1, -np.inf)  # of strength, by grade
+        self._top, self._held, self._room = top, 0, 2 * top + _SPARE_ROOM
+
+    def add(self, findings: Findings) -> None:
+        pvalue, strength = findings["pvalue"], findings["strength"]
+        out = strength < self._floors[-1]
+        small = np.flatnonzero(pvalue <= self._limits[-1])
+        out[small] = strength[small] < self._floors[self._limits.searchsorted(pvalue[small])]
+        self.parts.append(_taken(findings, np.flatnonzero(~out)))
+        self._held += len(self.parts[-1]["pvalue"])
+        if self._held > self._room or len(self.parts) > _MOST_PARTS:
+            self._thin_out()
+
+    def _thin_out(self) -> None:
+        findings = _joined(self.parts)
+        order = _order(findings)
+        grades = self._limits.searchsorted(findings["pvalue"][order])
+        ends = np.full(len(self._floors), len(order))
+        for grade in range(len(ends)):
+            surer = grades <= grade if grade in (0, len(ends) - 1) else grades < grade
+            if len(rivals := np.flatnonzero(surer)) >= self._top:
+                ends[grade] = rivals[self._top - 1] + 1
+                self._floors[grade] = findings["strength"][order[ends[grade] - 1]]
+        self.parts = [_taken(findings, order[np.arange(len(order)) < ends[grades]])]
+        self._held = len(self.parts[0]["pvalue"])
+        self._room = max(self._room, 2 * self._held)
 
 
-def _kth_largest(values: Floats, k: int) -> float:
-    return float(np.partition(values, -k)[-k]) if len(values) >= k else -np.inf
+def _taken(findings: Findings, rows: Positions) -> Findings:
+    return {key: values[rows] for key, values in findings.items()}
 
 
 def _joined(parts: list[Findings]) -> Findings:
@@ -78,10 +103,10 @@ def _ordered(findings: Findings, alpha: float, top: int | None) -> Findings:
     return {key: findings.pop(key)[order] for key in list(findings)}
 
 
-def _order(findings: Findings) -> np.typing.NDArray[np.intp]:
+def _order(findings: Findings) -> Positions:
     """Strongest first; ties go to the smaller p-value, then to the table's order."""
     keys = {"weakness": -findings["strength"]} | {
-        key: findings[key] for key in ("pvalue", "x", "y")
+        key: findings[key] for key in ("pvalue", "x", "y", "lag") if key in findings
     }
     order = pl.DataFrame(keys).select(pl.arg_sort_by(list(keys), maintain_order=True))
-    return order.to_series().to_numpy().astype(np.intp)
+    return order.to_series().to_numpy()

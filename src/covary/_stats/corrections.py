@@ -10,23 +10,33 @@ from covary._stats.moments import Floats
 Correction = Literal["bh", "by", "holm", "none"]
 
 
+def scaled(pvalues: Floats, ranks: Floats, tests: int, correction: Correction) -> Floats:
+    """Each p-value times the factor for its rank, before the results are made to rise."""
+    if correction == "none":
+        return pvalues
+    if correction == "holm":
+        return pvalues * (tests + 1 - ranks)
+    factor: float = tests * (digamma(tests + 1) + np.euler_gamma if correction == "by" else 1.0)
+    return pvalues * factor / ranks
+
+
 def adjust_sorted(ascending: Floats, tests: int, correction: Correction) -> Floats:
     """Adjusted p-values for the smallest p-values of `tests` tests, given in rising order.
 
     If those given are all that are at most some level, the results up to that level are exact.
     """
-    if correction == "none":
-        return ascending
-    rank = np.arange(1, len(ascending) + 1)
+    adjusted = scaled(ascending, np.arange(1.0, len(ascending) + 1), tests, correction)
     if correction == "holm":
-        return np.minimum(np.maximum.accumulate(ascending * (tests + 1 - rank)), 1.0)
-    factor = tests * (digamma(tests + 1) + np.euler_gamma if correction == "by" else 1.0)
-    return np.minimum(np.minimum.accumulate((ascending * factor / rank)[::-1])[::-1], 1.0)
+        np.maximum.accumulate(adjusted, out=adjusted)
+    elif correction != "none":
+        np.minimum.accumulate(adjusted[::-1], out=adjusted[::-1])
+    return np.minimum(adjusted, 1.0)
 
 
 def adjust(pvalues: Floats, correction: Correction) -> Floats:
     """Adjusted p-values in the order given. NaN stays NaN and is not counted as a test."""
     order = np.argsort(pvalues)[: np.count_nonzero(~np.isnan(pvalues))]
+    rising = adjust_sorted(pvalues[order], len(order), correction)
     adjusted = np.full(len(pvalues), np.nan)
-    adjusted[order] = adjust_sorted(pvalues[order], len(order), correction)
+    adjusted[order] = rising
     return adjusted

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 
 from covary._stats.moments import Floats
+from covary._table.column import MOST_LEVELS as MOST_LEVELS
 from covary._table.tally import Counts, Tally
 
 RANK_CLASSES = 32
-MOST_LEVELS = 1000
 
 ClassRule = Callable[[Tally], Counts]
 Binning = Literal["zscore", "quantile", "uniform"]
@@ -36,9 +36,9 @@ def rank_classes(tally: Tally, classes: int = RANK_CLASSES) -> Counts:
         return _equal_shares(len(counts), classes)
     # Cutting out a common value can split a class in two, so try again with fewer.
     for aim in range(classes, 0, -1):
-        size = _class_size(counts, aim)
+        size = class_size(counts, aim)
         common = np.flatnonzero(counts >= size)
-        starts = _cut_by_mid_rank(np.minimum(counts, size), aim)
+        starts = _cut_by_mid_rank(counts, aim, size)
         starts = np.union1d(starts, np.concatenate([common, common[common + 1 < len(counts)] + 1]))
         if len(starts) <= classes:
             break
@@ -51,7 +51,7 @@ def _equal_shares(rows: int, classes: int) -> Counts:
     return np.append(np.ceil(lower - 0.5), np.floor(upper + 0.5)).astype(np.int64)
 
 
-def _class_size(counts: Counts, classes: int) -> float:
+def class_size(counts: Counts, classes: int) -> float:
     """The size at which `classes` classes are full, if no value counts for more than one."""
     rows, common = float(counts.sum()), 0
     while True:
@@ -62,8 +62,11 @@ def _class_size(counts: Counts, classes: int) -> float:
         rows, common = float(counts.sum() - larger.sum()), len(larger)
 
 
-def _cut_by_mid_rank(weights: Floats, classes: int) -> Counts:
-    ends = weights.cumsum()
+def _cut_by_mid_rank(counts: Counts, classes: int, heaviest: float) -> Counts:
+    weights, ends = np.minimum(counts, heaviest), counts.cumsum()
+    # Whole numbers are added up apart, so that lumping values together changes no rounding.
+    if (capped := counts > heaviest).any():
+        ends = np.where(capped, 0, counts).cumsum() + heaviest * capped.cumsum()
     middles, (lower, upper) = ends - weights / 2, _cut_ranks(ends[-1], classes)
     starts = np.union1d(middles.searchsorted(lower), middles.searchsorted(upper, "right"))
     return starts[starts < len(weights)].astype(np.int64)
@@ -89,20 +92,8 @@ class ClassicClasses:
         if len(values) == 1:
             return each_value(tally)
         if self.binning == "quantile":
-            return _cut_by_mid_rank(tally.counts.astype(np.float64), bins)
+            return _cut_by_mid_rank(tally.counts, bins, float(rows))
         if self.binning == "uniform":
             edges = np.linspace(values[0], values[-1], bins + 1)[:-1]
             return np.unique(values.searchsorted(edges))
-        centred = values - np.sum(values * tally.counts) / rows
-        centred /= 2.0 ** np.frexp(np.abs(centred).max())[1]  # exact, and no square overflows
-        sd = np.sqrt(np.sum(centred * centred * tally.counts) / (rows - 1))
-        return np.flatnonzero(np.diff(np.rint(centred / sd * self.factor), prepend=-np.inf))
-
-
-def commonest_levels(tally: Tally) -> Counts:
-    """The positions of the levels that keep a class of their own, in the order of their texts."""
-    counts = tally.counts
-    least = np.partition(counts, -MOST_LEVELS)[-MOST_LEVELS] if len(counts) > MOST_LEVELS else 0
-    by_text = np.flatnonzero(counts >= least)
-    by_text = by_text[np.argsort(tally.values[by_text])]
-    return by_text[np.sort(np.argsort(-counts[by_text], kind="stable")[:MOST_LEVELS])]
+        return np.flatnonzero(np.diff(np.rint(tally.zscores() * self.factor), prepend=-np.inf))

@@ -1,10 +1,11 @@
 """One column, in the same form whatever library it came from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from covary._stats.moments import Floats
@@ -12,6 +13,32 @@ from covary._stats.moments import Floats
 ColumnType = Literal["numeric", "boolean", "date", "duration", "ordinal", "categorical", "other"]
 
 MISSING_LEVEL = -1
+MOST_LEVELS = 1000
+
+
+class ManyLevels(Sequence[str]):
+    """Levels left in Polars, since making Python strings of them would cost more than the scan."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        self.texts = texts
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.texts[position if isinstance(position, slice) else int(position)]
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), MOST_LEVELS):
+            yield from self.texts.slice(start, MOST_LEVELS).to_list()
+
+
+def as_levels(texts: pl.Series) -> Sequence[str]:
+    return ManyLevels(texts) if len(texts) > MOST_LEVELS else texts.to_list()
+
+
+def as_texts(levels: Sequence[str]) -> pl.Series:
+    return levels.texts if isinstance(levels, ManyLevels) else pl.Series(levels, dtype=pl.String)
 
 
 @dataclass(frozen=True)
@@ -42,6 +69,19 @@ class Column:
 
     def take(self, rows: slice | NDArray[Any]) -> "Column":
         return Column(self.name, self.type, self.values[rows], self.levels, self.note)
+
+
+def joined(parts: Sequence[Column]) -> Column:
+    """The chunks of one column, end to end."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    if first.ordered or all(part.levels is first.levels for part in parts):
+        return replace(first, values=np.concatenate([part.values for part in parts]))
+    own: dict[str, int] = {}
+    numbers = ([own.setdefault(level, len(own)) for level in part.levels] for part in parts)
+    values = [np.append(n, MISSING_LEVEL)[p.values] for n, p in zip(numbers, parts, strict=True)]
+    return replace(first, values=np.concatenate(values).astype(np.int32), levels=list(own))
 
 
 def show_value(value: float, type: ColumnType, levels: Sequence[str] = (), digits: int = 15) -> str:

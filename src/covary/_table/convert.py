@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from covary._errors import InputError
 from covary._files.values import number_levels
 from covary._files.wording import counted
-from covary._table.column import MISSING_LEVEL, Column, ColumnType, show_value
+from covary._table.column import MISSING_LEVEL, Column, ColumnType, as_levels, show_value
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _LARGEST_EXACT_INTEGER = 2**53
+_TEXTS_SAMPLED, _MANY_TEXTS = 2000, 1950
 
 
 def is_pandas(data: object) -> bool:
@@ -27,10 +28,19 @@ def is_pandas(data: object) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series | pandas.Index)
 
 
+def is_text(series: Any) -> bool:
+    """Whether a Polars or pandas Series may hold text."""
+    if isinstance(series, pl.Series):
+        return isinstance(series.dtype, pl.String | pl.Categorical | pl.Object)
+    return series.dtype.kind in "OSU"
+
+
 def to_column(name: str, data: Any, asked: str | None = None, typed: bool = False) -> Column:
     """`asked` is the user's entry in `types`. Text that is already `typed` is left as text."""
-    column, is_text = _as_stored(name, data)
-    if is_text and not typed and asked != "categorical":
+    column, free_text = _as_stored(name, data)
+    if asked == "categorical" and column.note and column.type == "numeric":
+        return _from_text(name, pl.Series(np.asarray(data)).cast(pl.String))  # too long for floats
+    if free_text and not typed and asked != "categorical":
         column = _read_text(column)
     if asked is None or column.type == "other":
         return column
@@ -41,7 +51,7 @@ def _as_stored(name: str, data: Any) -> tuple[Column, bool]:
     """The column, and whether its levels are free text rather than declared categories."""
     if isinstance(data, pl.Series):
         column = _from_polars(name, data)
-        declared = data.dtype == pl.Categorical
+        declared = isinstance(data.dtype, pl.Categorical)
     elif is_pandas(data):
         column = _from_pandas(name, data)
         declared = hasattr(data.dtype, "categories")
@@ -59,17 +69,33 @@ def _from_polars(name: str, series: pl.Series) -> Column:
     if isinstance(dtype, pl.Enum):
         positions = series.to_physical().cast(pl.Float64).to_numpy()
         return Column(name, "ordinal", positions, dtype.categories.to_list())
-    if dtype in (pl.String, pl.Categorical):
-        text = series.cast(pl.String)
-        levels = text.unique().drop_nulls()
-        index = text.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(MISSING_LEVEL)
-        return Column(name, "categorical", index.to_numpy(), levels.to_list())
+    if isinstance(dtype, pl.String | pl.Categorical):
+        return _from_text(name, series)
     if dtype == pl.Time:
         return _from_array(name, series.cast(pl.Duration).to_numpy())
     if dtype.is_temporal() or (dtype.is_numeric() and dtype not in (pl.Decimal, pl.Int128)):
         return _from_array(name, series.to_numpy())
     type: ColumnType = "boolean" if dtype == pl.Boolean else "numeric"
     return Column(name, type, series.cast(pl.Float64).to_numpy())
+
+
+def _from_text(name: str, series: pl.Series) -> Column:
+    if series.dtype == pl.String and series.head(_TEXTS_SAMPLED).n_unique() > _MANY_TEXTS:
+        # Polars' categories are slow to build if there are many.
+        rows = series.to_frame("text").with_row_index()
+        first = rows.select(pl.col("index").first().over("text")).to_series().to_numpy()
+        is_level = (first == np.arange(len(first))) & series.is_not_null().to_numpy()
+        numbers = np.where(is_level, is_level.cumsum(dtype=np.int32) - 1, MISSING_LEVEL)
+        return Column(name, "categorical", numbers[first], as_levels(series.filter(is_level)))
+    if series.dtype == pl.String:
+        series = series.cast(pl.Categorical(pl.Categories.random()))
+    # Other columns may share these categories, so not all of them need occur.
+    levels, own = series.unique().drop_nulls(), series.to_physical().cast(pl.Int32)
+    used = levels.to_physical().to_numpy()
+    numbers = np.full(int(used.max(initial=0)) + 2, MISSING_LEVEL, np.int32)
+    numbers[used] = np.arange(len(used))
+    index = numbers.take(own.fill_null(MISSING_LEVEL).to_numpy())
+    return Column(name, "categorical", index, as_levels(levels.cast(pl.String)))
 
 
 def _from_pandas(name: str, series: Any) -> Column:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,13 +11,17 @@ from numpy.typing import NDArray
 
 from covary._compiled import kernel
 from covary._stats.moments import Floats
-from covary._table.column import Column
-from covary._table.profile import ROWS_WORTH_A_THREAD, Profile
+from covary._table.column import Column, ManyLevels
+from covary._table.counts import Codes as Codes
+from covary._table.dictionary import read_only
+from covary._table.groups import ROWS_WORTH_A_THREAD, in_groups, packed
+from covary._table.kept import KeptChunks
+from covary._table.parts import Parts
+from covary._table.profile import Profile
 from covary._table.source import Chunk, Source
 from covary._table.tally import Counts
-from covary._threads import thread_map
+from covary._workers import Workers
 
-Codes = NDArray[np.uint8] | NDArray[np.uint16]
 Result = TypeVar("Result")
 
 
@@ -27,7 +32,7 @@ class CodedTable:
 
     @cached_property
     def rows(self) -> int:
-        return sum(codes.shape[1] for codes in self.chunks)
+        return sum(self._lengths)
 
     @cached_property
     def gappy(self) -> NDArray[np.bool_]:
@@ -52,46 +57,76 @@ class CodedTable:
 
     def column(self, position: int) -> Codes:
         """One column's codes, whole."""
-        parts = [codes[position] for codes in self.chunks]
-        whole: Codes = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return whole
+        if not isinstance(self.chunks, KeptChunks) and len(self.chunks) == 1:
+            return self.chunks[0][position]  # type: ignore[no-any-return]
+        return np.concatenate(list(self.map_chunks(lambda codes, _: codes[position].copy())))
 
     def map_chunks(self, work: Callable[[Codes, int], Result]) -> Iterator[Result]:
         """`work` takes each chunk and the position of its first row, wherever the chunk is held."""
-        first = 0
-        for codes in self.chunks:
-            yield work(codes, first)
-            first += codes.shape[1]
+        firsts = [0, *accumulate(self._lengths)]
+        if isinstance(self.chunks, KeptChunks):
+            return self.chunks.visit(lambda codes, number: work(codes, firsts[number]))
+        return map(work, self.chunks, firsts)
+
+    @property
+    def _lengths(self) -> Sequence[int]:
+        if isinstance(self.chunks, KeptChunks):
+            return self.chunks.lengths
+        return [codes.shape[1] for codes in self.chunks]
 
 
 def encode_source(source: Source, profiles: Sequence[Profile]) -> CodedTable:
-    threads = source.workers.threads
-    return CodedTable(profiles, [encode(chunk, profiles, threads) for chunk in source.chunks()])
+    if isinstance(source.chunks, Parts):
+        from covary._table.tall.steps import encode_parts
+
+        return encode_parts(source.chunks, profiles)
+    workers = source.workers
+    chunks = [
+        encode(chunk, profiles, workers.threads, workers.progress) for chunk in source.chunks()
+    ]
+    return CodedTable(profiles, chunks)
 
 
-def encode(chunk: Chunk, profiles: Sequence[Profile], threads: int = 1) -> Codes:
+def encode(
+    chunk: Chunk, profiles: Sequence[Profile], threads: int = 1, progress: bool | None = False
+) -> Codes:
     by_name = {column.name: column for column in chunk}
     rows = len(chunk[0].values)
+    codes = empty_codes(profiles, rows)
+
+    def fill(group: Sequence[int]) -> None:
+        columns = packed([by_name[profiles[position].name] for position in group])
+        for position, column in zip(group, columns, strict=True):
+            codes[position] = class_numbers(column, profiles[position])
+
+    groups = in_groups(range(len(profiles)), rows)
+    workers = Workers(threads if rows >= ROWS_WORTH_A_THREAD else 1, progress=progress)
+    list(workers.track("Encoding", workers.map(fill, groups), len(groups)))
+    return codes
+
+
+def empty_codes(profiles: Sequence[Profile], rows: int) -> Codes:
     narrow = max(len(profile.counts) for profile in profiles) <= np.iinfo(np.uint8).max
     codes: Any = np.empty((len(profiles), rows), np.uint8 if narrow else np.uint16)
-
-    def fill(position: int) -> None:
-        profile = profiles[position]
-        codes[position] = _class_numbers(by_name[profile.name], profile)
-
-    list(thread_map(fill, range(len(profiles)), threads if rows >= ROWS_WORTH_A_THREAD else 1))
     return codes  # type: ignore[no-any-return]
 
 
-def _class_numbers(column: Column, profile: Profile) -> NDArray[np.uint16]:
-    if not profile.ordered:
-        own = {level: number for number, level in enumerate(profile.levels)}
-        numbers = [*(own.get(level, len(own)) for level in column.levels), len(profile.counts)]
-        return np.array(numbers, np.uint16).take(column.values)
-    values = np.ascontiguousarray(column.values, dtype=np.float64).view()
-    values.flags.writeable = False  # one compiled version serves views and copies alike
+def class_numbers(column: Column, profile: Profile) -> NDArray[np.uint16]:
+    if profile.ordered:
+        return find_classes(column.values, profile.lows)
+    own = {level: number for number, level in enumerate(profile.levels)}
+    numbers = np.full(len(column.levels) + 1, len(profile.counts), np.uint16)
+    if isinstance(column.levels, ManyLevels):
+        numbers[:-1] = column.levels.texts.replace_strict(own, default=len(own)).to_numpy()
+    else:
+        numbers[:-1] = [own.get(level, len(own)) for level in column.levels]
+    return numbers.take(column.values)
+
+
+def find_classes(values: NDArray[Any], lows: Floats) -> NDArray[np.uint16]:
+    """The first class has no lower end, and NaN has the number after the last."""
     found = np.empty(len(values), np.uint16)
-    _find_classes(values, profile.lows, found)
+    _find_classes(read_only(np.ascontiguousarray(values, dtype=np.float64)), lows, found)
     return found
 
 

@@ -3,23 +3,26 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
 from covary._errors import InputError
 from covary._stats.moments import Floats
-from covary._table.classes import MOST_LEVELS, ClassRule, commonest_levels, each_value
-from covary._table.column import Column, ColumnType, show_value
+from covary._table.classes import MOST_LEVELS, ClassRule, each_value
+from covary._table.column import Column, ColumnType, joined, show_value
+from covary._table.groups import ROWS_WORTH_A_THREAD, in_groups, packed
+from covary._table.parts import Parts
 from covary._table.source import Source
-from covary._table.tally import Counts, Tally
+from covary._table.tally import Counts, LevelTally, Tally
 from covary._threads import thread_map
 
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
-_UNIQUE_SHARE = 0.9
+UNIQUE_SHARE = 0.9
+# Read in chunks, a longer column may have too many values to tell if a few of them repeat.
+_LONG_COLUMN = 100_000
 _FEWEST_COUNTER_ROWS = 10
 _CALENDAR_YEARS = (1500, 2200)
-# Below this many rows, a column's work is shorter than a thread's wait for the interpreter.
-ROWS_WORTH_A_THREAD = 20_000
 
 
 @dataclass(frozen=True)
@@ -68,40 +71,54 @@ class Profile:
 
 
 def profile_source(source: Source, rules: Rules) -> list[Profile]:
+    if isinstance(source.chunks, Parts):
+        from covary._table.tall.steps import profile_parts
+
+        return profile_parts(source.chunks, rules)
     columns = list(zip(*source.chunks(), strict=True))
     rows = sum(len(part.values) for part in columns[0]) if columns else 0
-    threads = source.workers.threads if rows >= ROWS_WORTH_A_THREAD else 1
-    return list(thread_map(lambda parts: profile_column(parts, rules), columns, threads))
+
+    def work(group: Sequence[Sequence[Column]]) -> list[Profile]:
+        return [profile_column([column], rules) for column in packed(list(map(joined, group)))]
+
+    groups = in_groups(columns, rows)
+    found = thread_map(work, groups, source.workers.threads if rows >= ROWS_WORTH_A_THREAD else 1)
+    return list(chain.from_iterable(source.workers.track("Profiling", found, len(groups))))
 
 
 def profile_column(parts: Sequence[Column], rules: Rules) -> Profile:
-    column, tally = parts[0], Tally.merge([Tally.of(part) for part in parts])
-    rows = sum(len(part.values) for part in parts)
-    facts = (column.name, column.type, len(tally.values), int(tally.missing), rows)
+    column = joined(parts)
+    return profile_tally(column, (Tally if column.ordered else LevelTally).of(column), rules)
+
+
+def profile_tally(column: Column, tally: Tally | LevelTally, rules: Rules) -> Profile:
+    """The column's values are not looked at."""
+    rows = tally.present + tally.missing
+    facts = (column.name, column.type, tally.distinct, tally.missing, rows)
     if column.type == "other":
         return Profile(column.name, column.type, 0, 0, rows, skipped=column.note)
-    if reason := _reason_to_skip(column, tally, rules):
+    if reason := reason_to_skip(column, tally, rules):
         return Profile(*facts, skipped=reason, note=column.note)
-    if not column.ordered:
-        kept = commonest_levels(tally)
-        counts, pooled = tally.counts[kept], len(tally.values) - len(kept)
+    if isinstance(tally, LevelTally):
+        counts, pooled = tally.counts, tally.distinct - len(tally.levels)
         if pooled:
             counts = np.append(counts, tally.present - counts.sum())
         note = f"the {pooled:,} rarest levels are pooled" if pooled else None
-        return Profile(*facts, note=note, counts=counts, levels=tally.values[kept].tolist())
-    starts = _class_starts(column, tally, rules)
+        return Profile(*facts, note=note, counts=counts, levels=tally.levels)
+    starts = class_starts(column, tally, rules)
+    ends = np.append(starts[1:], len(tally.values))
     return Profile(
         *facts,
         skipped=None if len(starts) + (rules.gaps_count and tally.missing) > 1 else "one class",
         note=column.note,
         counts=np.add.reduceat(tally.counts, starts),
         lows=tally.values[starts],
-        highs=tally.values[np.append(starts[1:], 0) - 1],
+        highs=tally.values[ends - 1],
         levels=column.levels,
     )
 
 
-def _class_starts(column: Column, tally: Tally, rules: Rules) -> Counts:
+def class_starts(column: Column, tally: Tally, rules: Rules) -> Counts:
     if rules.finite_for and np.isinf(tally.values[[0, -1]]).any():
         raise InputError(
             f"Column {column.name!r} holds an infinity, which {rules.finite_for} cannot use. "
@@ -116,27 +133,27 @@ def _class_starts(column: Column, tally: Tally, rules: Rules) -> Counts:
     return starts
 
 
-def _reason_to_skip(column: Column, tally: Tally, rules: Rules) -> str | None:
-    distinct = len(tally.values)
-    if distinct == 0:
+def reason_to_skip(column: Column, tally: Tally | LevelTally, rules: Rules) -> str | None:
+    if tally.distinct == 0:
         return "empty"
-    if distinct == 1 and not (rules.gaps_count and tally.missing):
+    if tally.distinct == 1 and not (rules.gaps_count and tally.missing):
         return "constant"
-    if distinct > 1 and column.name not in rules.keep and _is_identifier(column, tally):
+    if tally.distinct > 1 and column.name not in rules.keep and _is_identifier(column, tally):
         return "identifier"
     return None
 
 
-def _is_identifier(column: Column, tally: Tally) -> bool:
-    values = tally.values
-    if not column.ordered:
-        return len(values) > _UNIQUE_SHARE * tally.present
-    if column.type != "numeric" or len(values) < _FEWEST_COUNTER_ROWS or tally.missing:
+def _is_identifier(column: Column, tally: Tally | LevelTally) -> bool:
+    nearly_unique = tally.distinct > UNIQUE_SHARE * tally.present
+    if isinstance(tally, LevelTally):
+        return nearly_unique
+    if column.type != "numeric" or tally.distinct < _FEWEST_COUNTER_ROWS or tally.missing:
         return False
-    low, high = float(values[0]), float(values[-1])
+    low, high = float(tally.values[0]), float(tally.values[-1])
     # Only the set of values is looked at, so that the order of the rows cannot matter.
-    counter = high - low == len(values) - 1
+    counter = high - low == tally.present - 1
     years = _CALENDAR_YEARS[0] <= low and high <= _CALENDAR_YEARS[1]
     if not ((counter and not years) or _ID_NAME.search(column.name)):
         return False
-    return len(values) == tally.present and bool((values == np.rint(values)).all())
+    unique = nearly_unique if tally.present > _LONG_COLUMN else tally.distinct == tally.present
+    return unique and tally.whole

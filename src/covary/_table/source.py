@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count, starmap
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,18 @@ import polars as pl
 from covary._errors import InputError, check_choice
 from covary._files.names import unique_names
 from covary._files.options import ReadOptions
+from covary._shelf import InMemory
 from covary._table.column import Column
-from covary._table.convert import is_pandas, to_column
+from covary._table.convert import is_pandas
+from covary._table.groups import ROWS_WORTH_A_THREAD
+from covary._table.lazy import FrameParts, evaluate, is_dask, stored_columns
+from covary._table.parts import Parts, Reader
 from covary._table.selection import Selection, check_name
+from covary._threads import thread_map
 from covary._workers import Workers
 
 Chunk = Sequence[Column]
+Access = tuple[Callable[[], Iterable[Chunk]], Callable[[str], Column]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,8 @@ class Source:
 
         Any input column may be named, also one that is not in use.
         """
+        if isinstance(self.chunks, Parts):
+            return self.chunks.whole(names)
         return [self.read_column(name) for name in names]
 
     def holding(self, columns: Sequence[Column]) -> "Source":
@@ -53,28 +63,82 @@ def open_source(
     workers: Workers = Workers(),
 ) -> Source:
     asked = _checked_types(types)
-    from_file = isinstance(data, str | os.PathLike)
-    notices: tuple[str, ...] = ()
-    paths: tuple[Path, ...] = ()
-    if from_file:
-        data, label, notices, paths = _read_file(data, selection, asked, read)
-    raw_names, stored = _split(data, label)
+    if isinstance(data, str | os.PathLike):
+        return _open_files(data, selection, asked, read, workers)
+    pandas = is_pandas(data) or is_dask(data)
+    if isinstance(data, pl.LazyFrame) or is_dask(data):
+        data = evaluate(data, workers)
+    raw_names, stored = (data.names, ()) if isinstance(data, FrameParts) else _split(data, label)
     names, renamed = unique_names(raw_names)
+    in_use, positions = (
+        _in_use(names, label, selection, asked),
+        dict(zip(names, count(), strict=False)),
+    )
+    if isinstance(data, FrameParts):
+        reader = Reader(partial(stored_columns, positions), asked, typed=False)
+        access = _in_parts(Parts(data.items, lambda _: reader, in_use, workers))
+    else:
+        reader = Reader(lambda _, wanted: [stored[positions[n]] for n in wanted], asked, False)
+        access = _in_memory(reader, in_use, workers)
+    return Source(label, names, *access, pandas, tuple(renamed), (), workers)
+
+
+def _open_files(
+    path: str | os.PathLike[str],
+    selection: Selection,
+    asked: Mapping[str, str],
+    options: ReadOptions | None,
+    workers: Workers,
+) -> Source:
+    from covary._files.read import read_table
+
+    if options is not None and not isinstance(options, ReadOptions):
+        raise InputError(f"read must be a covary.ReadOptions, not {options!r}.")
+    wanted = partial(_in_use, selection=selection, asked=asked)
+    table = read_table(path, options or ReadOptions(), asked, wanted, workers)
+    if table.in_memory:
+        reader = Reader(lambda _, names: table.load(names), asked, typed=True)
+        access = _in_memory(reader, table.in_use, workers)
+    else:
+
+        def reader_of(names: Sequence[str]) -> Reader:
+            return Reader(table.reader(names), asked, typed=True)
+
+        access = _in_parts(
+            Parts(list(map(InMemory, table.pieces)), reader_of, table.in_use, workers)
+        )
+    names = list(table.schema)
+    return Source(table.label, names, *access, False, table.notices, table.paths, workers)
+
+
+def _in_use(
+    names: Sequence[str], label: str, selection: Selection, asked: Mapping[str, str]
+) -> list[str]:
     for name in asked:
         check_name(name, names, label)
-    by_name = dict(zip(names, stored, strict=True))
-    columns = [
-        to_column(name, by_name[name], asked.get(name), typed=from_file)
-        for name in selection.apply(names, label)
-    ]
+    return selection.apply(names, label)
+
+
+def _in_parts(parts: Parts) -> Access:
+    return parts, lambda name: parts.whole([name])[0]
+
+
+def _in_memory(reader: Reader, in_use: Sequence[str], workers: Workers) -> Access:
+    stored = list(zip(in_use, reader.stored(None, in_use), strict=True))
+    # Polars converts a long column without holding up other threads.
+    if any(isinstance(own, pl.Series) and len(own) >= ROWS_WORTH_A_THREAD for _, own in stored):
+        columns = list(thread_map(lambda pair: reader.convert(*pair), stored, workers.threads))
+    else:
+        columns = list(starmap(reader.convert, stored))
     _check_lengths(columns)
-    in_use = {column.name: column for column in columns}
+    by_name = dict(zip(in_use, columns, strict=True))
 
     def read_column(name: str) -> Column:
-        return in_use.get(name) or to_column(name, by_name[name], asked.get(name))
+        column = by_name.get(name) or reader.columns(None, [name])[0]
+        _check_lengths([*columns[:1], column])
+        return column
 
-    notices, pandas = (*notices, *renamed), is_pandas(data)
-    return Source(label, names, lambda: [columns], read_column, pandas, notices, paths, workers)
+    return lambda: [columns], read_column
 
 
 def _checked_types(types: Mapping[Any, str] | None) -> dict[str, str]:
@@ -85,27 +149,8 @@ def _checked_types(types: Mapping[Any, str] | None) -> dict[str, str]:
     return {str(name): type for name, type in (types or {}).items()}
 
 
-def _read_file(
-    path: str | os.PathLike[str],
-    selection: Selection,
-    types: Mapping[str, str],
-    options: ReadOptions | None,
-) -> tuple[pl.DataFrame, str, tuple[str, ...], tuple[Path, ...]]:
-    from covary._files.read import read_table
-
-    if options is not None and not isinstance(options, ReadOptions):
-        raise InputError(f"read must be a covary.ReadOptions, not {options!r}.")
-    label = "standard input" if path == "-" else Path(path).name
-    loaded = read_table(
-        path, options or ReadOptions(), types, lambda names: selection.apply(names, label)
-    )
-    return loaded.frame, loaded.label, tuple(loaded.notices), tuple(loaded.paths)
-
-
 def _split(data: Any, label: str) -> tuple[Sequence[object], Sequence[Any]]:
     """The names and the columns, as they are stored."""
-    if isinstance(data, pl.LazyFrame):
-        data = data.collect()
     if isinstance(data, pl.DataFrame):
         return data.columns, data.get_columns()
     if is_pandas(data) and data.ndim == 2:

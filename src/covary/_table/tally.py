@@ -2,47 +2,127 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._table.column import Column
+from covary._stats.moments import Floats
+from covary._table.column import MOST_LEVELS, Column, as_texts
+from covary._table.dictionary import find_dictionary
 
 Counts = NDArray[np.int64]
+
+# In a column this long, hashing pays if there turn out to be few values.
+_ROWS_WORTH_HASHING = 20_000
+_FEW_VALUES = 1023
 
 
 @dataclass(frozen=True)
 class Tally:
-    values: NDArray[Any]  # rising floats, or the texts of a categorical column
+    """Of an ordered column."""
+
+    values: Floats  # rising
     counts: Counts
-    missing: int
+    missing: int = 0
 
     @classmethod
     def of(cls, column: Column) -> "Tally":
-        if not column.ordered:
-            counts = np.bincount(column.values.astype(np.intp) + 1, minlength=1)
-            used = np.flatnonzero(counts[1:])
-            return cls(np.array(column.levels, dtype=object)[used], counts[1:][used], counts[0])
-        rising = column.values.astype(np.float64)
-        rising.sort()
-        present = rising[: rising.searchsorted(np.nan)]
-        is_new = np.ones(len(present) + 1, dtype=bool)
-        np.not_equal(present[1:], present[:-1], out=is_new[1:-1])
-        missing = len(rising) - len(present)
+        if len(column.values) >= _ROWS_WORTH_HASHING and (
+            few := find_dictionary(column.values, _FEW_VALUES)
+        ):
+            return cls.weighted(few.values, few.counts)
+        return cls.sorting(column.values.astype(np.float64))
+
+    @classmethod
+    def sorting(cls, values: Floats) -> "Tally":
+        """`values` is sorted in place."""
+        values.sort()
+        present, is_new = _runs(values)
+        missing = len(values) - len(present)
         if is_new.all():
             return cls(present, np.broadcast_to(np.int64(1), len(present)), missing)
         starts = is_new.nonzero()[0]
         return cls(present[starts[:-1]], starts[1:] - starts[:-1], missing)
 
     @classmethod
-    def merge(cls, parts: Sequence["Tally"]) -> "Tally":
-        if len(parts) == 1:
-            return parts[0]
-        values, index = np.unique(np.concatenate([p.values for p in parts]), return_inverse=True)
-        counts = np.bincount(index, np.concatenate([p.counts for p in parts]), len(values))
-        return cls(values, counts.astype(np.int64), sum(part.missing for part in parts))
+    def weighted(cls, values: Floats, counts: Counts) -> "Tally":
+        order = values.argsort()
+        present, is_new = _runs(values[order])
+        starts = is_new.nonzero()[0]
+        below = np.append(0, counts[order].cumsum())
+        return cls(present[starts[:-1]], np.diff(below[starts]), int(below[-1] - below[starts[-1]]))
 
-    @property
+    @classmethod
+    def merge(cls, parts: Sequence["Tally"]) -> "Tally":
+        values = np.concatenate([*(part.values for part in parts), [np.nan]])
+        missing = sum(part.missing for part in parts)
+        return cls.weighted(values, np.concatenate([*(part.counts for part in parts), [missing]]))
+
+    @cached_property
     def present(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def distinct(self) -> int:
+        return len(self.values)
+
+    @property
+    def whole(self) -> bool:
+        return are_whole(self.values)
+
+    def zscores(self) -> Floats:
+        centred = self.values - np.sum(self.values * self.counts) / self.present
+        centred /= 2.0 ** np.frexp(np.abs(centred).max())[1]  # exact, and no square overflows
+        centred -= np.sum(centred * self.counts) / self.present  # what a large offset rounded off
+        zscores: Floats = centred / np.sqrt(np.sum(centred**2 * self.counts) / (self.present - 1))
+        return zscores
+
+
+@dataclass(frozen=True)
+class LevelTally:
+    """Of a categorical column: the levels that keep a class of their own, in their texts' order."""
+
+    levels: list[str]
+    counts: Counts
+    missing: int
+    present: int
+    distinct: int
+
+    @classmethod
+    def of(cls, column: Column) -> "LevelTally":
+        counts = level_counts(column)
+        return cls.commonest(column.levels, counts, len(column.values) - int(counts.sum()))
+
+    @classmethod
+    def commonest(cls, levels: Sequence[str], counts: Counts, missing: int) -> "LevelTally":
+        kept = used = np.flatnonzero(counts)
+        if len(used) > MOST_LEVELS:
+            least = np.partition(counts, -MOST_LEVELS)[-MOST_LEVELS]
+            kept, tied = np.flatnonzero(counts > least), np.flatnonzero(counts == least)
+            # Of levels as common, those first in the alphabet, so that row order cannot matter.
+            texts = as_texts(levels).gather(tied).to_frame("text").with_row_index()
+            first = texts.bottom_k(MOST_LEVELS - len(kept), by="text")["index"].to_numpy()
+            kept = np.append(kept, tied[first])
+        by_text = sorted((levels[position], position) for position in kept.tolist())
+        own = counts[[position for _, position in by_text]]
+        return cls([text for text, _ in by_text], own, missing, int(counts.sum()), len(used))
+
+
+def level_counts(column: Column) -> Counts:
+    return np.bincount(np.add(column.values, 1, dtype=np.intp), minlength=len(column.levels) + 1)[
+        1:
+    ]
+
+
+def are_whole(values: Floats) -> bool:
+    """Whether no value has a fraction. The first few mostly settle it."""
+    return not any((np.floor(part) < part).any() for part in (values[:64], values))
+
+
+def _runs(rising: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The values before the NaNs, and where each run of equal ones starts, and the last ends."""
+    present = rising[: rising.searchsorted(np.nan)]
+    is_new = np.ones(len(present) + 1, dtype=bool)
+    np.not_equal(present[1:], present[:-1], out=is_new[1:-1])
+    return present, is_new

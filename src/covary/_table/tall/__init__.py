@@ -1,0 +1,1 @@
+"""Profiling and encoding a table in one reading, a chunk at a time, with the classes it has whole."""
