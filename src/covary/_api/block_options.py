@@ -11,6 +11,7 @@ from covary._blocks.hsic import KernelChoice
 from covary._blocks.resampling import Resampling, Seed
 from covary._errors import InputError, check_choice
 from covary._stats.kernels import PROFILES, KernelName
+from covary._workers import Workers
 
 Kernels = KernelName | tuple[KernelName, KernelName]
 Bandwidth = Literal["median"] | float
@@ -26,11 +27,11 @@ def kernel_choices(
     return _kernel_choice(*x), _kernel_choice(*y)
 
 
-def checked_resampling(count: int, rng: Seed, threads: int) -> Resampling:
+def checked_resampling(count: int, rng: Seed, workers: Workers) -> Resampling:
     is_seed = isinstance(rng, Integral) and rng >= 0
     if not (is_seed or rng is None or isinstance(rng, np.random.Generator)):
         raise InputError(f"rng must be a seed such as 0, or a NumPy Generator, not {rng!r}.")
-    return Resampling(check_whole("n_resamples", count, 1), rng, threads)
+    return Resampling(check_whole("n_resamples", count, 1), rng, workers)
 
 
 def _for_each_side(option: str, value: Any) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from covary._adjust.plan import TimeSeries
 from covary._api.block_options import (
     Bandwidths,
     Kernels,
@@ -12,16 +13,18 @@ from covary._api.block_options import (
     checked_resampling,
     kernel_choices,
 )
-from covary._api.checks import check_whole
+from covary._api.checks import check_time_series, check_whole
 from covary._blocks.block import NanPolicy, finite_numbers, paired_blocks
 from covary._blocks.expansion import MOST_ORDERS, Expansion, within_reach
-from covary._blocks.hsic import fit_sides, threads_worth_using, unbiased_hsic
+from covary._blocks.hsic import fit_sides, series_pvalue, unbiased_hsic, workers_worth_using
 from covary._blocks.null import default_pvalues
 from covary._blocks.resampling import Resampling, Seed
+from covary._blocks.spectrum import spectral_pvalues
 from covary._blocks.tiles import compare
 from covary._errors import InputError
 from covary._results.explain import ExplainResult, orders_frame
-from covary._threads import thread_count
+from covary._results.order import order_note
+from covary._workers import Workers
 
 
 def explain_hsic(
@@ -32,9 +35,11 @@ def explain_hsic(
     bandwidth: Bandwidths = "median",
     bandwidth_scale: Scales = 1.0,
     max_order: int = 3,
+    time_series: TimeSeries = "auto",
     nan_policy: NanPolicy = "raise",
     rng: Seed = 0,
     n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> ExplainResult:
     """Split HSIC into its orders, test each, and say which of them HSIC can see with these rows.
 
@@ -50,8 +55,8 @@ def explain_hsic(
 
     Parameters
     ----------
-    x, y, kernel, bandwidth, bandwidth_scale, nan_policy, rng, n_jobs
-        As in `hsic_test`.
+    x, y, kernel, bandwidth, bandwidth_scale, time_series, nan_policy, rng, n_jobs, progress
+        As in `hsic_test`. For two series, each order's p-value is that of the levels alone.
     max_order : int
         The highest order on each side, from 1 to 6.
 
@@ -74,16 +79,23 @@ def explain_hsic(
     choices = kernel_choices(kernel, bandwidth, bandwidth_scale)
     if check_whole("max_order", max_order, 1) > MOST_ORDERS:
         raise InputError(f"max_order can be at most {MOST_ORDERS}, not {max_order:,}.")
-    resampling = checked_resampling(Resampling.count, rng, thread_count(n_jobs))
-    a, b = paired_blocks(x, y, nan_policy)
+    check_time_series(time_series)
+    a, b = paired_blocks({"x": x, "y": y}, nan_policy)
     values = finite_numbers(a), finite_numbers(b)
-    n, threads = len(a.values), threads_worth_using(*values, resampling.threads)
-    side_x, side_y = fit_sides(values, choices, threads)
-    of_x, of_y = (Expansion.of(side, max_order, threads) for side in (side_x, side_y))
+    n, workers = a.n, workers_worth_using(*values, Workers.of(n_jobs, progress=progress))
+    resampling = checked_resampling(Resampling.count, rng, workers)
+    side_x, side_y = fit_sides(values, choices, workers)
+    of_x, of_y = (Expansion.of(side, max_order, workers) for side in (side_x, side_y))
     orders = list(product(of_x.terms, of_y.terms))
     pairs = [(side_x.gram(), side_y.gram()), *product(of_x.terms.values(), of_y.terms.values())]
-    found = compare(pairs, threads)
+    found = compare(pairs, workers)
     pvalues, _ = default_pvalues(pairs, found, resampling)
+    as_rows = float(pvalues[0])
+    as_series = series_pvalue(time_series, (a, b), (side_x, side_y), as_rows, resampling)
+    if as_series is not None:
+        pvalues = np.append(
+            as_series, np.maximum(pvalues[1:], spectral_pvalues(pairs[1:], workers))
+        )
     hsic, *parts = (unbiased_hsic(inner, side_x, side_y) for inner in found.inner)
     reach = within_reach(of_x, of_y, orders, n)
     return ExplainResult(
@@ -96,5 +108,6 @@ def explain_hsic(
         n_columns=(side_x.points.width, side_y.points.width),
         kernels=(side_x.kernel, side_y.kernel),
         bandwidths=(side_x.bandwidth, side_y.bandwidth),
+        note=order_note(as_rows, as_series),
         notices=a.notices + b.notices,
     )

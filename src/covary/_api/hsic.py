@@ -3,6 +3,7 @@
 from math import sqrt
 from typing import Any, get_args
 
+from covary._adjust.plan import TimeSeries
 from covary._api.block_options import (
     Bandwidths,
     Kernels,
@@ -10,20 +11,23 @@ from covary._api.block_options import (
     checked_resampling,
     kernel_choices,
 )
-from covary._api.checks import check_independent_rows
+from covary._api.checks import check_time_series
 from covary._blocks.block import NanPolicy, finite_numbers, paired_blocks
+from covary._blocks.device import HOST, choose_device
 from covary._blocks.hsic import (
     NullName,
     compare_sides,
     fit_sides,
     hsic_pvalue,
-    threads_worth_using,
+    series_pvalue,
     unbiased_hsic,
+    workers_worth_using,
 )
 from covary._blocks.resampling import Seed
-from covary._errors import check_choice
+from covary._errors import InputError, check_choice
 from covary._results.hsic import HsicResult
-from covary._threads import thread_count
+from covary._results.order import order_note
+from covary._workers import Workers
 
 
 def hsic_test(
@@ -35,10 +39,13 @@ def hsic_test(
     bandwidth_scale: Scales = 1.0,
     null: NullName = "moments",
     n_resamples: int = 9999,
-    time_series: bool = False,
+    time_series: TimeSeries = "auto",
     nan_policy: NanPolicy = "raise",
     rng: Seed = 0,
+    device: Any = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    progress: bool | None = None,
 ) -> HsicResult:
     """Test whether two blocks of numeric columns are independent, by the unbiased HSIC.
 
@@ -66,14 +73,23 @@ def hsic_test(
         its p-values are far too small.
     n_resamples : int
         The number of permutations; under "moments", the most that may be used.
-    time_series : bool
-        False: the rows are independent.
+    time_series : "auto", True or False
+        "auto" notices when both sides remember their past, as prices do, and then allows for it
+        and also tests the changes from row to row. True always does so. False takes the rows as
+        independent. Only the p-value of the "moments" null changes.
     nan_policy : {"raise", "omit"}
         "omit" drops every row that has a gap on either side.
     rng : int, numpy.random.Generator or None
         Seeds the permutations.
+    device : str, optional
+        "cuda", or such as "cuda:1", computes the tiles on that GPU through PyTorch or CuPy, in
+        float64. By default they are computed where x and y are.
     n_jobs : int, optional
         Threads; by default, one for each core.
+    client : dask.distributed.Client or str, optional
+        A client, or its scheduler's address, to spread the tiles over. Each worker gets x and y.
+    progress : bool, optional
+        Whether to show a bar on standard error; by default, only for long work in a terminal.
 
     Returns
     -------
@@ -94,14 +110,21 @@ def hsic_test(
     """
     choices = kernel_choices(kernel, bandwidth, bandwidth_scale)
     check_choice("null", null, get_args(NullName))
-    check_independent_rows(time_series)
-    resampling = checked_resampling(n_resamples, rng, thread_count(n_jobs))
-    block_x, block_y = paired_blocks(x, y, nan_policy)
+    check_time_series(time_series)
+    place = choose_device(device, x, y)
+    if client is not None and place is not HOST:
+        raise InputError('A cluster computes on its CPUs. Leave out client, or pass device="cpu".')
+    block_x, block_y = paired_blocks({"x": x, "y": y}, nan_policy, device=place)
     values = finite_numbers(block_x), finite_numbers(block_y)
-    threads = threads_worth_using(*values, resampling.threads)
-    side_x, side_y = fit_sides(values, choices, threads)
-    found = compare_sides(side_x, side_y, threads)
+    workers = workers_worth_using(*values, Workers.of(n_jobs, client, progress))
+    resampling = checked_resampling(n_resamples, rng, workers)
+    side_x, side_y = fit_sides(values, choices, workers)
+    found = compare_sides(side_x, side_y, workers)
     pvalue, null_used = hsic_pvalue(side_x, side_y, found, null, resampling)
+    as_rows = pvalue
+    as_series = series_pvalue(time_series, (block_x, block_y), (side_x, side_y), pvalue, resampling)
+    if series := as_series is not None and null == "moments":
+        pvalue = as_series
     n, statistic = side_x.points.n, float(found.correlation()[0])
     return HsicResult(
         statistic=statistic,
@@ -112,5 +135,8 @@ def hsic_test(
         kernels=(side_x.kernel, side_y.kernel),
         bandwidths=(side_x.bandwidth, side_y.bandwidth),
         null=null_used,
+        time_series=series,
+        plain_pvalue=as_rows,
+        note=order_note(as_rows, as_series),
         notices=block_x.notices + block_y.notices,
     )

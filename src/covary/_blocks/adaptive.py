@@ -1,34 +1,39 @@
 """The adaptive test for two blocks: every view tested alone, then combined into one p-value."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import isnan
 
 import numpy as np
 
-from covary._blocks.block import Block
-from covary._blocks.null import default_pvalues
-from covary._blocks.ranks import Ranked
+from covary._adjust.plan import TimeSeries
+from covary._adjust.reading import Method
+from covary._blocks.device import Device
+from covary._blocks.reading import BlockReading, Views
 from covary._blocks.resampling import Resampling
-from covary._blocks.strongest import RankedBlock, strongest_pair
-from covary._blocks.tiles import compare
-from covary._blocks.views import VIEWS, block_views
-from covary._files.wording import listed
-from covary._pairs.tile import Findings
+from covary._blocks.series import are_series, either_reading
+from covary._blocks.strongest import Strongest, strongest_pair
+from covary._blocks.views import VIEWS
+from covary._pairs.tile import Findings, Note
 from covary._stats.combine import combine
 from covary._stats.moments import Floats
-from covary._table.classes import rank_classes
-from covary._table.profile import Rules, profile_column
-from covary._threads import thread_map
 
 STRONGEST_PAIR = "strongest pair"
 WEIGHTS = {name: view.weight for name, view in VIEWS.items()} | {STRONGEST_PAIR: 0.2}
-VARIETY = 1.0
+_CONCLUSIVE = 0.05
 
 
 @dataclass(frozen=True)
 class Adaptive:
     views: dict[str, float] = field(default_factory=dict)  # their p-values
     drivers: Findings = field(default_factory=dict)
+    as_rows: float | None = None  # for two series, the p-value if the rows were independent
+    hindrance: Note | None = None  # what kept the controls from a full test
+
+    @classmethod
+    def of(cls, views: dict[str, float], strongest: Strongest) -> "Adaptive":
+        every = views | {STRONGEST_PAIR: strongest.pvalue}
+        tested = {name: pvalue for name, pvalue in every.items() if not isnan(pvalue)}
+        return cls(tested, strongest.drivers, strongest.as_rows, strongest.hindrance)
 
     @property
     def weights(self) -> Floats:
@@ -37,54 +42,42 @@ class Adaptive:
 
     @property
     def pvalue(self) -> float:
+        """NaN where the controls leave too little to go on for a large p-value to mean anything."""
         pvalues = np.array([list(self.views.values())], dtype=np.float64)
-        return float(combine(pvalues, self.weights, VARIETY * (len(self.views) > 1))[0])
+        pvalue = float(combine(pvalues, self.weights, float(len(self.views) > 1))[0])
+        hindered = self.hindrance in (Note.POOR_FIT, Note.ROWS_USED_UP)
+        return np.nan if hindered and pvalue > _CONCLUSIVE else pvalue
 
 
-def rank_block(block: Block, typed: Collection[str]) -> tuple[RankedBlock, list[str]]:
-    """The block's usable columns, and a notice for each reason that others were skipped."""
-    is_ordered = np.array([column.ordered for column in block.typed] or True)
-    ordered = np.flatnonzero(np.broadcast_to(is_ordered, block.values.shape[1]))
-    ranked = Ranked.of(block.values.T if is_ordered.all() else block.values.T[ordered])
-    reasons = dict.fromkeys(ordered[ranked.peaks[0] == 0].tolist(), "constant")
-    rules, categorical = Rules(rank_classes, keep=typed), []
-    for position in np.flatnonzero(~is_ordered).tolist():
-        if reason := profile_column([block.column(position)], rules).skipped:
-            reasons[position] = reason
-        else:
-            categorical.append(position)
-    notices = [
-        f"Skipped {listed([block.name(j) for j in reasons if reasons[j] == reason])} of "
-        f"{block.side} ({reason})."
-        for reason in dict.fromkeys(reasons.values())
-    ]
-    return RankedBlock(block, ranked, ordered, np.array(categorical, dtype=np.intp)), notices
-
-
-def adaptive_test(x: RankedBlock, y: RankedBlock, resampling: Resampling) -> Adaptive:
-    if not (len(x.usable) and len(y.usable)):
+def adaptive_test(
+    levels: BlockReading,
+    method: Method,
+    time_series: TimeSeries,
+    device: Device,
+    resampling: Resampling,
+) -> Adaptive:
+    workers, columns = resampling.workers, [len(side.usable) for side in levels.sides]
+    if not all(columns):
         return Adaptive()
-    pvalue, drivers = strongest_pair(x, y, resampling.threads)
-    # For one pair of columns, the scan's test already has a view of each order.
-    one_pair = len(x.usable) == len(y.usable) == 1
-    views = {} if one_pair else _view_pvalues(x, y, resampling)
-    return Adaptive(views | {STRONGEST_PAIR: pvalue}, drivers)
-
-
-def _view_pvalues(x: RankedBlock, y: RankedBlock, resampling: Resampling) -> dict[str, float]:
-    threads = resampling.threads
-    of_x, of_y = thread_map(
-        lambda side: block_views(side.ranked, list(side.block.values.T[side.categorical]), threads),
-        (x, y),
-        threads,
-    )
-    pairs = {
-        name: (of_x[view.x], of_y[view.y])
-        for name, view in VIEWS.items()
-        if view.x in of_x and view.y in of_y
+    if columns == [1, 1]:  # The scan's test already has a view of each order.
+        return Adaptive.of({}, strongest_pair([levels], method, time_series, workers))
+    views = levels.views(device, workers)
+    pvalues = levels.plain_pvalues(views, resampling)
+    named = dict(zip(views, pvalues.tolist(), strict=True))
+    plain = Adaptive.of(named, strongest_pair([levels], method, False, workers))
+    left = [side.block for side in levels.sides]
+    if not are_series(time_series, left, levels.memory_pvalue, plain.pvalue):
+        return plain
+    steps = levels.of_changes(workers.threads)
+    of_steps = _step_pvalues(steps, device, resampling)
+    either = {
+        name: float(either_reading(pvalue, of_steps.get(name, np.nan)))
+        for name, pvalue in levels.series_pvalues(views, pvalues, workers).items()
     }
-    if not pairs:
-        return {}
-    found = compare(list(pairs.values()), threads)
-    pvalues, _ = default_pvalues(list(pairs.values()), found, resampling)
-    return {name: float(pvalues[k]) for k, name in enumerate(pairs) if found.varies()[k]}
+    found = Adaptive.of(either, strongest_pair([levels, steps], method, True, workers))
+    return replace(found, as_rows=plain.pvalue)
+
+
+def _step_pvalues(steps: BlockReading, device: Device, resampling: Resampling) -> dict[str, float]:
+    views: Views = steps.views(device, resampling.workers)
+    return steps.series_pvalues(views, steps.plain_pvalues(views, resampling), resampling.workers)

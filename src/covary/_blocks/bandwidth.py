@@ -1,12 +1,15 @@
 """The median distance between rows; where that is 0, the median of the distances that are not."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
+from covary._blocks.bands import map_tiles, tile_rows
 from covary._blocks.points import Points
-from covary._blocks.tiles import map_tiles, row_bands
+from covary._stats.arrays import beside, to_host
 from covary._stats.moments import Floats
+from covary._workers import Workers
 
 EXACT_ROWS = 2000
 _SAMPLED_PAIRS = 400_000
@@ -15,15 +18,15 @@ _TOLERANCE = 0.01
 _DROPPED_BITS = 45
 
 
-def median_distance(points: Points, threads: int) -> float:
+def median_distance(points: Points, workers: Workers) -> float:
     """Exact up to `EXACT_ROWS` rows and for one column, otherwise within 1%; 0 for equal rows."""
     if points.width == 1 and points.n > 200:
         from covary._blocks.sorted_column import median_gap  # Numba is slow to load.
 
-        return median_gap(np.sort(points.values[:, 0]))
+        return median_gap(np.sort(to_host(points.values[:, 0])))
     if points.n <= EXACT_ROWS:
         return _median_root(_below_diagonal(points.hold_distances()))
-    return _sampled_median(points) or _binned_median(points, threads)
+    return _sampled_median(points) or _binned_median(points, workers)
 
 
 def middle_ranks(pairs: int, zeros: int) -> tuple[int, int]:
@@ -49,10 +52,7 @@ def _median_root(squares: Floats) -> float:
 
 def _sampled_median(points: Points) -> float | None:
     """From the pairs within random groups of rows; None if that may be out by more than 1%."""
-    # With every row in one group, no row counts for more than another.
-    rows = np.random.default_rng(0).permutation(points.order())
-    groups = [rows[band] for band in row_bands(points.n, max(32, 2 * _SAMPLED_PAIRS // points.n))]
-    squares = np.concatenate([_below_diagonal(points.squared_distances(g, g)) for g in groups])
+    squares = np.concatenate(list(_within_groups(points)))
     if np.mean(squares == 0) > 0.51:
         squares = squares[squares > 0]
     if len(squares) < _SAMPLED_PAIRS // 100:
@@ -63,10 +63,25 @@ def _sampled_median(points: Points) -> float | None:
     return float(median) if max(median - low, high - median) < _TOLERANCE * median else None
 
 
-def _binned_median(points: Points, threads: int) -> float:
+def _within_groups(points: Points) -> Iterator[Floats]:
+    """With every row in one group, no row counts for more than another."""
+    rows = np.random.default_rng(0).permutation(points.order())
+    size = max(32, 2 * _SAMPLED_PAIRS // points.n)
+    # A tile holds as many groups as suit the device. The pairs are the same either way.
+    step = size * max(1, tile_rows([points]) // 4 // size)
+    group = np.arange(step) // size
+    wanted = beside(points.values, np.tril(group[:, None] == group, k=-1))
+    for start in range(0, points.n, step):
+        own = rows[start : start + step]
+        yield to_host(points.squared_distances(own, own)[wanted[: len(own), : len(own)]])
+
+
+def _binned_median(points: Points, workers: Workers) -> float:
     """From a fine histogram of all distances."""
     counts = np.zeros(2 ** (63 - _DROPPED_BITS), dtype=np.int64)
-    for tile_counts in map_tiles(partial(_bin_tile, points), points.n, threads):
+    for tile_counts in map_tiles(
+        "Finding the median", partial(_bin_tile, points), [points], workers
+    ):
         counts[: len(tile_counts)] += tile_counts
     if counts[0] == counts.sum():
         return 0.0
@@ -75,6 +90,6 @@ def _binned_median(points: Points, threads: int) -> float:
 
 
 def _bin_tile(points: Points, rows: slice, columns: slice) -> np.ndarray:
-    tile = points.squared_distances(rows, columns)
+    tile = to_host(points.squared_distances(rows, columns))
     squares = _below_diagonal(tile) if rows is columns else tile.ravel()
     return np.bincount(squares.view(np.int64) >> _DROPPED_BITS)

@@ -9,9 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covary._blocks.device import HOST, Device, is_device_array
 from covary._errors import InputError, check_choice, did_you_mean
 from covary._files.names import unique_names
 from covary._files.wording import counted, quoted
+from covary._stats.arrays import Array, namespace, pick, to_host
 from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.convert import is_pandas
@@ -26,8 +28,8 @@ _LARGEST_EXACT_INTEGER = 2**53
 class Block:
     """Rows x columns, with NaN for a gap. A categorical column holds the numbers of its levels."""
 
-    side: str  # "x" or "y"
-    values: Floats
+    side: str  # "x", "y" or "given"
+    values: Array  # in NumPy, unless the test is one that can read another library's
     labels: Sequence[str] | None = None  # None for an array, whose columns are x0, x1, ...
     typed: Sequence[Column] = ()  # the same columns, unless all are plain numbers
     pandas: bool = False
@@ -40,43 +42,56 @@ class Block:
         values = np.array([np.where(c.gaps(), np.nan, c.floats()) for c in columns]).T
         return cls(side, values, [column.name for column in columns], columns)
 
+    @property
+    def n(self) -> int:
+        return int(self.values.shape[0])
+
     def name(self, position: int) -> str:
         return f"{self.side}{position}" if self.labels is None else self.labels[position]
 
     def column(self, position: int) -> Column:
         if self.typed:
             return self.typed[position]
-        return Column(self.name(position), "numeric", self.values[:, position])
+        return Column(self.name(position), "numeric", to_host(self.values[:, position]))
+
+    def columns(self) -> list[Column]:
+        return [self.column(position) for position in range(self.values.shape[1])]
 
     def take(self, rows: NDArray[np.bool_]) -> "Block":
         typed = [column.take(rows) for column in self.typed]
-        return replace(self, values=self.values[rows], typed=typed)
+        return replace(self, values=pick(self.values, np.flatnonzero(rows)), typed=typed)
 
 
 def paired_blocks(
-    x: Any, y: Any, nan_policy: NanPolicy, types: Mapping[Any, str] | None = None
-) -> tuple[Block, Block]:
-    """Both sides, on the rows that have no gap. Rows are paired by position."""
+    sides: Mapping[str, Any],
+    nan_policy: NanPolicy,
+    types: Mapping[Any, str] | None = None,
+    device: Device = HOST,
+) -> list[Block]:
+    """Every side, on the rows that have no gap. Rows are paired by position."""
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
-    a, b = _as_block("x", x), _as_block("y", y)
+    sides = {side: _on_device(data, device) for side, data in sides.items()}
+    blocks = [_as_block(side, data) for side, data in sides.items()]
     if types is not None:
-        a, b = _with_types((a, x), (b, y), types)
-    if len(a.values) != len(b.values):
-        raise InputError(
-            f"x has {counted(len(a.values), 'row')} and y has {len(b.values):,}. "
-            "They must have the same rows, with one variable in each column."
-        )
-    a, b = _without_empty_columns(a), _without_empty_columns(b)
-    gaps = _rows_with_gaps(a, nan_policy) | _rows_with_gaps(b, nan_policy)
+        blocks = _with_types(blocks, sides, types)
+    for block in blocks[1:]:
+        if block.n != blocks[0].n:
+            raise InputError(
+                f"x has {counted(blocks[0].n, 'row')} and {block.side} has {block.n:,}. "
+                "They must have the same rows, with one variable in each column."
+            )
+    moved = (replace(block, values=device.put(block.values)) for block in blocks)
+    blocks = [_without_empty_columns(block) for block in moved]
+    gaps = np.any([_rows_with_gaps(block, nan_policy) for block in blocks], axis=0)
     if gaps.any():
-        a, b = a.take(~gaps), b.take(~gaps)
-    if (n := len(a.values)) < FEWEST_ROWS:
+        blocks = [block.take(~gaps) for block in blocks]
+    if (n := blocks[0].n) < FEWEST_ROWS:
         rows = counted(n, "complete row" if gaps.any() else "row")
         raise InputError(f"The test needs at least {FEWEST_ROWS} rows, but x and y have {rows}.")
-    return a, b
+    return blocks
 
 
-def finite_numbers(block: Block) -> Floats:
+def finite_numbers(block: Block) -> Array:
     """The values, for the methods that measure distances between rows."""
     instead = "or use the adaptive test, covary.independence_test"
     for column in block.typed:
@@ -85,8 +100,9 @@ def finite_numbers(block: Block) -> Floats:
                 f"Column {quoted(column.name)} of {block.side} is categorical, and HSIC needs "
                 f"numbers. Encode it, {instead}, which takes mixed types."
             )
-    if (infinite := np.isinf(block.values)).any():
-        name = quoted(block.name(int(infinite.any(axis=0).argmax())))
+    xp = namespace(block.values)
+    if xp.any(infinite := xp.isinf(block.values)):
+        name = quoted(block.name(int(to_host(infinite).any(axis=0).argmax())))
         raise InputError(
             f"Column {name} of {block.side} holds an infinity, which HSIC cannot use. "
             f"Replace it, {instead}, which ranks it."
@@ -94,9 +110,23 @@ def finite_numbers(block: Block) -> Floats:
     return block.values
 
 
+def _on_device(data: Any, device: Device) -> Any:
+    if not is_device_array(data):
+        return data
+    array = data.detach() if hasattr(data, "detach") else data  # no gradients are wanted
+    xp = namespace(array)
+    if not xp.isdtype(array.dtype, ("bool", "integral", "real floating")):
+        raise InputError(f"A block must hold real numbers, not {array.dtype}.")
+    return device.put(xp.astype(array, xp.float64, copy=False))
+
+
 def _as_block(side: str, data: Any, types: Mapping[str, str] | None = None) -> Block:
     if isinstance(data, Block):
         return data
+    if is_device_array(data):
+        if data.ndim in (1, 2) and 0 not in data.shape:
+            return Block(side, data) if data.ndim == 2 else Block(side, data[:, None], [side])
+        data = to_host(data)  # for the same refusal as any other array
     pandas, notices = is_pandas(data), list[str]()
     labels, table = _labels_and_table(side, data)
     if not types and (numbers := _plain_numbers(table)) is not None:
@@ -107,7 +137,7 @@ def _as_block(side: str, data: Any, types: Mapping[str, str] | None = None) -> B
         names = labels or [f"{side}{position}" for position in range(table.shape[1])]
         table = dict(zip(names, table.T, strict=True))
     source = open_source(table, types=types, label=side)
-    block = Block.of_columns(side, next(iter(source.chunks())))
+    block = Block.of_columns(side, source.whole(source.names))
     return replace(block, pandas=pandas, notices=source.notices)
 
 
@@ -117,9 +147,8 @@ def _labels_and_table(side: str, data: Any) -> tuple[Sequence[Any] | None, Any]:
         name = side if data.name in (None, "") else str(data.name)
         return None, {name: data}
     if hasattr(data, "columns"):
-        return list(data.columns) if isinstance(data, pl.DataFrame) or is_pandas(
-            data
-        ) else None, data
+        named = isinstance(data, pl.DataFrame) or is_pandas(data)
+        return list(data.columns) if named else None, data
     if isinstance(data, Mapping):
         return None, data
     array = np.array(None) if isinstance(data, str | os.PathLike) else _as_array(data)
@@ -157,26 +186,27 @@ def _plain_numbers(table: Any) -> Floats | None:
 
 
 def _with_types(
-    x: tuple[Block, Any], y: tuple[Block, Any], types: Mapping[Any, str]
+    blocks: list[Block], sides: Mapping[str, Any], types: Mapping[Any, str]
 ) -> list[Block]:
     if not isinstance(types, Mapping):
         raise InputError(f"types must be a dict such as {{'zip': 'categorical'}}, not {types!r}.")
     asked = {str(name): type for name, type in types.items()}
-    names = [{block.name(j) for j in range(block.values.shape[1])} for block, _ in (x, y)]
-    for name in sorted(asked.keys() - names[0] - names[1]):
-        hint = did_you_mean(name, names[0] | names[1])
-        raise InputError(f"Column {name!r} is in neither x nor y.{hint}")
+    names = [{block.name(j) for j in range(block.values.shape[1])} for block in blocks]
+    known = set[str]().union(*names)
+    for name in sorted(asked.keys() - known):
+        raise InputError(f"Column {name!r} is in neither x nor y.{did_you_mean(name, known)}")
     return [
-        _as_block(block.side, data, {name: asked[name] for name in asked.keys() & own})
-        for (block, data), own in zip((x, y), names, strict=True)
+        _as_block(side, data, {name: asked[name] for name in asked.keys() & own})
+        for (side, data), own in zip(sides.items(), names, strict=True)
     ]
 
 
 def _without_empty_columns(block: Block) -> Block:
     """A column with nothing usable in it would otherwise take every row with it."""
-    if not np.isnan(block.values[:1]).any():
+    xp = namespace(block.values)
+    if not block.n or not xp.any(xp.isnan(block.values[0, :])):
         return block
-    empty = np.isnan(block.values).all(axis=0)
+    empty = to_host(xp.all(xp.isnan(block.values), axis=0))
     dropped = [block.column(j) for j in np.flatnonzero(empty).tolist()]
     notices = [f"Skipped {quoted(c.name)} of {block.side} ({c.note or 'empty'})." for c in dropped]
     if empty.all():
@@ -184,7 +214,7 @@ def _without_empty_columns(block: Block) -> Block:
     kept = np.flatnonzero(~empty).tolist()
     return replace(
         block,
-        values=block.values[:, kept],
+        values=pick(block.values, np.array(kept), axis=1),
         labels=[block.name(j) for j in kept],
         typed=[block.typed[j] for j in kept if block.typed],
         notices=(*block.notices, *notices),
@@ -192,9 +222,10 @@ def _without_empty_columns(block: Block) -> Block:
 
 
 def _rows_with_gaps(block: Block, nan_policy: NanPolicy) -> NDArray[np.bool_]:
-    gaps = np.isnan(block.values)
-    if not gaps.any():
-        return np.zeros(len(gaps), dtype=bool)
+    xp = namespace(block.values)
+    if not xp.any(marks := xp.isnan(block.values)):
+        return np.zeros(block.n, dtype=bool)
+    gaps = to_host(marks)
     if nan_policy == "raise":
         first = quoted(block.name(int(gaps.any(axis=0).argmax())))
         raise InputError(

@@ -23,9 +23,11 @@ from covary._blocks.sorted_column import (
     run_starts,
 )
 from covary._blocks.tiles import Comparison, compare
+from covary._stats.arrays import to_host
 from covary._stats.grouped_sums import rescaled
 from covary._stats.kernels import PROFILES, UNIT_POWERS, KernelName
 from covary._stats.moments import Floats
+from covary._workers import Workers
 
 # Features are kept, not made again, while all columns together have no more cells than this.
 MOST_CELLS_HELD = 500_000
@@ -45,7 +47,8 @@ class KernelColumn:
         cls, points: Points, kernel: KernelName, bandwidth: float | None, hold: bool
     ) -> "KernelColumn":
         """With no bandwidth, the median distance."""
-        values, rising = points.values[:, 0], np.sort(points.values[:, 0])
+        values = to_host(points.values[:, 0])
+        rising = np.sort(values)
         starts = run_starts(rising)
         distinct, counts = rising[starts], run_lengths(starts, points.n).astype(np.float64)
         width = 1.0 if kernel in UNIT_POWERS else bandwidth or median_gap(rising) or 1.0
@@ -80,7 +83,7 @@ class KernelColumn:
 
 
 def compare_columns(
-    columns: Sequence[KernelColumn], x: Indices, y: Indices, threads: int
+    columns: Sequence[KernelColumn], x: Indices, y: Indices, workers: Workers
 ) -> Comparison:
     """Compare columns x[k] and y[k], for every k."""
     n, sums = columns[0].gram.points.n, np.array([column.sums for column in columns])
@@ -93,9 +96,9 @@ def compare_columns(
         place, pairs = np.cumsum(has) - 1, varies & has[x] & has[y]
         if pairs.any():
             product = ladder_inner if kind is Ladder else factor_inner
-            inner[pairs] = product(routes, place[x[pairs]], place[y[pairs]], n, threads)  # type: ignore[arg-type]
+            inner[pairs] = product(routes, place[x[pairs]], place[y[pairs]], n, workers.threads)  # type: ignore[arg-type]
             left &= ~pairs
     for k in np.flatnonzero(left):
-        tiled = compare([(columns[x[k]].gram, columns[y[k]].gram)], threads)
+        tiled = compare([(columns[x[k]].gram, columns[y[k]].gram)], workers)
         inner[k], sums_x[k], sums_y[k] = (part[0] for part in tiled)
     return Comparison(inner, sums_x, sums_y)

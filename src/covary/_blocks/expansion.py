@@ -9,9 +9,11 @@ from covary._blocks.gram import Gram, distance_gram
 from covary._blocks.hsic import Side
 from covary._blocks.points import Points
 from covary._blocks.tiles import compare
+from covary._stats.arrays import Array
 from covary._stats.grouped_sums import u_inner
-from covary._stats.kernels import PROFILES, Array, taylor_coefficients
+from covary._stats.kernels import PROFILES, taylor_coefficients
 from covary._stats.moments import Floats
+from covary._workers import Workers
 
 Order = int | None  # None for a kernel that is kept whole
 
@@ -29,14 +31,14 @@ class Expansion:
     effective_dimension: float
 
     @classmethod
-    def of(cls, side: Side, max_order: int, threads: int) -> "Expansion":
+    def of(cls, side: Side, max_order: int, workers: Workers) -> "Expansion":
         whole, dimension = side.gram(), effective_dimension(side.points)
         if side.kernel == "linear":
             return cls({1: whole}, dimension)
         if side.points.width < _FEWEST_EXPANDED_COLUMNS or not dimension:
             return cls({None: whole}, dimension)
         series = _Series.of(side, max(max_order, _TRIAL_ORDERS))
-        missed = compare([(whole, distance_gram(side.points, series.remainder))], threads)
+        missed = compare([(whole, series.remainder())], workers)
         if not missed.sums_y[0, 0] <= _MOST_MISSED * missed.sums_x[0, 0]:
             return cls({None: whole}, dimension)
         return cls({order: series.term(order) for order in range(1, max_order + 1)}, dimension)
@@ -85,16 +87,20 @@ class _Series:
     def term(self, order: int) -> Gram:
         factor = float(self.coefficients[order - 1])
 
-        def power(squares: Array) -> Array:
-            base = squares / self.mean - 1
+        def power(ratio: Array) -> Array:
+            base = ratio - 1
             term = factor * base
             for _ in range(order - 1):  # several times quicker than **
                 term *= base
             return term
 
-        return distance_gram(self.side.points, power)
+        return distance_gram(self.side.points, power, 1 / self.mean)
 
-    def remainder(self, squares: Array) -> Array:
+    def remainder(self) -> Gram:
         series = np.append(self.coefficients[:_TRIAL_ORDERS][::-1], 0)
-        kernel = PROFILES[self.side.kernel](squares / self.side.width**2)
-        return kernel - np.polyval(series, squares / self.mean - 1)
+        profile, centre = PROFILES[self.side.kernel], self.mean / self.side.width**2
+        return distance_gram(
+            self.side.points,
+            lambda ratio: profile(ratio * centre) - np.polyval(series, ratio - 1),
+            1 / self.mean,
+        )

@@ -2,19 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from covary._blocks.points import Indices, Points, Rows
-from covary._stats.kernels import PROFILES, Array, KernelName
+from covary._blocks.points import Indices, Points
+from covary._stats.arrays import Array, Rows, to_host
+from covary._stats.kernels import PROFILES, KernelName, Profile
+from covary._stats.moments import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Gram:
-    """`tile` gives a new array each time. Equal rows of `points` have equal kernel values."""
+    """`tile` gives a new array each time, on the points' device.
+
+    Equal rows of `points` have equal kernel values.
+    """
 
     points: Points
     tile: Callable[[Rows, Rows], Array]
+
+    def host_tile(self, rows: Rows, columns: Rows) -> Floats:
+        return to_host(self.tile(rows, columns))
 
 
 def linear_gram(points: Points) -> Gram:
@@ -22,8 +31,7 @@ def linear_gram(points: Points) -> Gram:
 
 
 def level_gram(levels: Indices) -> Gram:
-    points = Points(levels[:, None].astype(np.float64))
-    return Gram(points, lambda rows, columns: 1.0 * (levels[rows][:, None] == levels[columns]))
+    return Gram(Points(levels[:, None].astype(np.float64)), partial(_same_level, levels))
 
 
 def kernel_gram(points: Points, kernel: KernelName, bandwidth: float) -> Gram:
@@ -31,9 +39,19 @@ def kernel_gram(points: Points, kernel: KernelName, bandwidth: float) -> Gram:
     if kernel == "linear":
         # U-centring makes a·b and -|a - b|²/2 the same, and the first cancels less.
         return linear_gram(points)
-    profile, factor = PROFILES[kernel], bandwidth**-2
-    return distance_gram(points, lambda squares: profile(squares * factor))
+    return distance_gram(points, PROFILES[kernel], bandwidth**-2)
 
 
-def distance_gram(points: Points, of_squares: Callable[[Array], Array]) -> Gram:
-    return Gram(points, lambda rows, columns: of_squares(points.squared_distances(rows, columns)))
+def distance_gram(points: Points, profile: Profile, factor: float) -> Gram:
+    """The kernel profile(factor·d²)."""
+    return Gram(points, partial(_of_distances, points, profile, factor))
+
+
+def _of_distances(
+    points: Points, profile: Profile, factor: float, rows: Rows, columns: Rows
+) -> Array:
+    return profile(points.squared_distances(rows, columns, factor))
+
+
+def _same_level(levels: Indices, rows: Rows, columns: Rows) -> Array:
+    return 1.0 * (levels[rows][:, None] == levels[columns])

@@ -1,22 +1,29 @@
 """HSIC for two numeric blocks: each side's kernel, the statistic, and the three nulls."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from scipy.special import ndtr
 
+from covary._adjust.plan import TimeSeries
 from covary._blocks.bandwidth import median_distance
+from covary._blocks.block import Block
 from covary._blocks.gram import Gram, kernel_gram
+from covary._blocks.memory_check import kernel_lines, memory_pvalue
 from covary._blocks.null import default_pvalues
 from covary._blocks.points import Points
 from covary._blocks.resampling import Resampling, counted_pvalue
+from covary._blocks.series import are_series, either_reading
+from covary._blocks.spectrum import spectral_pvalues
 from covary._blocks.tiles import WHOLE_ROWS, Comparison, compare
 from covary._errors import InputError
+from covary._stats.arrays import Array
 from covary._stats.kernels import UNIT_POWERS, KernelName
-from covary._stats.moments import Floats
 from covary._stats.tail import SMALLEST_P
 from covary._threads import thread_map
+from covary._workers import Workers
 
 NullName = Literal["moments", "normal", "permutation"]
 
@@ -39,12 +46,12 @@ class Side:
     width: float  # the bandwidth in the points' unit; 0 if all rows are equal
 
     @classmethod
-    def fit(cls, values: Floats, choice: KernelChoice, threads: int) -> "Side":
+    def fit(cls, values: Array, choice: KernelChoice, workers: Workers) -> "Side":
         points = Points(values)
         if choice.kernel in UNIT_POWERS:
             return cls(points, choice.kernel, 1.0)
         given = choice.bandwidth and choice.bandwidth / points.unit
-        width = choice.scale * (given or median_distance(points, threads))
+        width = choice.scale * (given or median_distance(points, workers))
         if width and not 1 / _BANDWIDTH_RANGE < width < _BANDWIDTH_RANGE:
             raise InputError(
                 f"A bandwidth of {width * points.unit:g} is out of all proportion to the data. "
@@ -61,28 +68,32 @@ class Side:
 
 
 def fit_sides(
-    blocks: tuple[Floats, Floats], choices: tuple[KernelChoice, KernelChoice], threads: int
+    blocks: Sequence[Array], choices: Sequence[KernelChoice], workers: Workers
 ) -> list[Side]:
     """Each side gets its own bandwidth, so a change of its units cannot change the answer."""
-    return list(thread_map(lambda k: Side.fit(blocks[k], choices[k], threads), (0, 1), threads))
+    quiet = replace(workers, progress=False)  # two bars at once would garble each other
+    return list(
+        thread_map(lambda k: Side.fit(blocks[k], choices[k], quiet), (0, 1), workers.threads)
+    )
 
 
-def threads_worth_using(x: Floats, y: Floats, threads: int) -> int:
-    n = len(x)
-    return threads if n * n * (n + x.shape[1] + y.shape[1]) > _WORTH_A_THREAD else 1
+def workers_worth_using(x: Array, y: Array, workers: Workers) -> Workers:
+    n = x.shape[0]
+    worth = n * n * (n + x.shape[1] + y.shape[1]) > _WORTH_A_THREAD
+    return workers if worth else replace(workers, threads=1)
 
 
-def compare_sides(x: Side, y: Side, threads: int) -> Comparison:
+def compare_sides(x: Side, y: Side, workers: Workers) -> Comparison:
     if x.points.width > 1 or y.points.width > 1 or x.points.n <= WHOLE_ROWS:
-        return compare([(x.gram(), y.gram())], threads)
+        return compare([(x.gram(), y.gram())], workers)
     from covary._blocks.columns import MOST_CELLS_HELD, KernelColumn, compare_columns
 
     def prepare(side: Side) -> KernelColumn:
         hold = 2 * side.points.n <= MOST_CELLS_HELD
         return KernelColumn.of_numbers(side.points, side.kernel, side.width, hold)
 
-    columns = list(thread_map(prepare, (x, y), threads))
-    return compare_columns(columns, np.array([0]), np.array([1]), threads)
+    columns = list(thread_map(prepare, (x, y), workers.threads))
+    return compare_columns(columns, np.array([0]), np.array([1]), workers)
 
 
 def unbiased_hsic(inner: float, x: Side, y: Side) -> float:
@@ -110,6 +121,33 @@ def hsic_pvalue(
     return float(pvalues[0]), names[0]
 
 
+def series_pvalue(
+    time_series: TimeSeries,
+    blocks: Sequence[Block],
+    sides: Sequence[Side],
+    plain_pvalue: float,
+    resampling: Resampling,
+) -> float | None:
+    """None unless both sides are series.
+
+    Each reading must pass the plain null, which knows of rare values, and the spectral one.
+    """
+
+    def memory(side: int) -> float:
+        return memory_pvalue(kernel_lines(sides[side].gram()))
+
+    if not are_series(time_series, blocks, memory, plain_pvalue):
+        return None
+
+    def widened(x: Side, y: Side, pvalue: float) -> float:
+        return max(pvalue, float(spectral_pvalues([(x.gram(), y.gram())], resampling.workers)[0]))
+
+    steps = [side.points.values[1:, :] - side.points.values[:-1, :] for side in sides]
+    x, y = fit_sides(steps, [KernelChoice(side.kernel) for side in sides], resampling.workers)
+    of_steps, _ = hsic_pvalue(x, y, compare_sides(x, y, resampling.workers), "moments", resampling)
+    return float(either_reading(widened(sides[0], sides[1], plain_pvalue), widened(x, y, of_steps)))
+
+
 def _permutation_pvalue(x: Side, y: Side, inner: float, sd: float, resampling: Resampling) -> float:
     from covary._blocks.permutation import can_hold, shuffled_pvalue
 
@@ -118,5 +156,8 @@ def _permutation_pvalue(x: Side, y: Side, inner: float, sd: float, resampling: R
     rng = resampling.generator()
     orders = (rng.permutation(y.points.n) for _ in range(resampling.count))
     shuffled = (Side(y.points.reordered(order), y.kernel, y.width) for order in orders)
-    batches = (compare_sides(x, side, resampling.threads).inner for side in shuffled)
-    return counted_pvalue(inner, sd, batches)
+    quiet = replace(resampling.workers, progress=False)
+    batches = (compare_sides(x, side, quiet).inner for side in shuffled)
+    return counted_pvalue(
+        inner, sd, resampling.workers.track("Permuting", batches, resampling.count)
+    )

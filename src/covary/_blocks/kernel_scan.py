@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from covary._stats.moments import FEWEST_ROWS, Floats, permutation_null
 from covary._stats.tail import moment_pvalue
 from covary._table.encode import CodedTable
 from covary._table.source import Source
+from covary._workers import Workers
 
 Mask = NDArray[np.bool_]
 
@@ -38,6 +40,13 @@ class KernelTest:
         self._present = {k: ~gaps[k] for k in patterns.values()}
         self._prepared: dict[int, KernelColumn] = {}
         self._locks = [Lock() for _ in gaps]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Each worker of a cluster prepares the columns that it needs."""
+        return self.__dict__ | {"_prepared": {}, "_locks": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {"_locks": [Lock() for _ in state["_values"]]}
 
     @property
     def tile_side(self) -> int:
@@ -116,7 +125,7 @@ class KernelTest:
 
 def _test_pairs(columns: list[KernelColumn], x: Indices, y: Indices) -> tuple[Floats, Floats, Mask]:
     """Each pair's statistic and p-value, and whether that p-value is in doubt."""
-    n, found = columns[0].gram.points.n, compare_columns(columns, x, y, threads=1)
+    n, found = columns[0].gram.points.n, compare_columns(columns, x, y, Workers(progress=False))
     if n < FEWEST_ROWS:
         exact = [enumerated(columns[i].gram, columns[j].gram) for i, j in zip(x, y, strict=True)]
         return found.correlation(), np.array(exact), np.zeros(len(x), dtype=bool)
@@ -127,10 +136,11 @@ def _test_pairs(columns: list[KernelColumn], x: Indices, y: Indices) -> tuple[Fl
 
 def _column_values(source: Source, table: CodedTable, gaps_count: bool) -> Iterator[Floats]:
     """Raw numbers, or a categorical column's class numbers, with NaN for a gap."""
-    chunks = [{column.name: column for column in chunk} for chunk in source.chunks()]
+    ordered = [profile.name for profile in table.profiles if profile.ordered]
+    numbers = dict(zip(ordered, source.whole(ordered), strict=True))
     for position, profile in enumerate(table.profiles):
         if not profile.ordered:
-            codes = np.concatenate([codes[position] for codes in table.chunks])
+            codes = table.column(position)
             yield np.where((codes < len(profile.counts)) | gaps_count, codes, np.float64("nan"))
         elif gaps_count and profile.missing:
             raise InputError(
@@ -138,5 +148,4 @@ def _column_values(source: Source, table: CodedTable, gaps_count: bool) -> Itera
                 "number. Use missing='pairwise', or the adaptive method."
             )
         else:
-            parts = [chunk[profile.name].floats() for chunk in chunks]
-            yield parts[0] if len(parts) == 1 else np.concatenate(parts)
+            yield numbers[profile.name].floats()

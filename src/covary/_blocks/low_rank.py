@@ -10,9 +10,9 @@ from functools import cache, partial
 
 import numpy as np
 
+from covary._blocks.bands import row_bands
 from covary._blocks.points import Indices
 from covary._blocks.sorted_column import run_lengths, run_starts
-from covary._blocks.tiles import row_bands
 from covary._stats.grouped_sums import u_inner
 from covary._stats.kernels import PROFILES, KernelName, Profile
 from covary._stats.moments import Floats

@@ -38,7 +38,7 @@ class Shuffled:
         by_count, labels = np.argsort(-counts, kind="stable"), gram.points.labels()
         examples, counts = examples[by_count], counts[by_count]
         codes = np.argsort(labels[examples])[labels]
-        matrix = np.ascontiguousarray(gram.tile(examples, examples))
+        matrix = np.ascontiguousarray(gram.host_tile(examples, examples))
         matrix -= matrix[0].copy()
         matrix -= matrix[:, :1].copy()
         # A row that has no twin never meets its own diagonal, which may be huge.
@@ -78,12 +78,13 @@ def shuffled_statistics(
     as_observed = y.codes[np.argsort(x.codes == 0, kind="stable")]
     observed = statistics(x.codes[uncommon], as_observed, np.zeros((1, len(uncommon))))[0]
     steps = steps_to_shuffle(n, len(uncommon), int(np.count_nonzero(y.codes)))
-    sizes = _batch_sizes(resampling.count, most=int(_STEPS_A_BATCH / steps) + 1)
+    sizes = list(_batch_sizes(resampling.count, most=int(_STEPS_A_BATCH / steps) + 1))
     rng = resampling.generator()
     draws = (rng.random((size, len(uncommon))) for size in sizes)
     # Sorted, so that the resamples do not depend on the order in which the rows came.
     work = partial(statistics, np.sort(x.codes[uncommon]), np.sort(y.codes))
-    return observed, thread_map(work, draws, resampling.threads if steps > 2000 else 1)
+    batches = thread_map(work, draws, resampling.workers.threads if steps > 2000 else 1)
+    return observed, resampling.workers.track("Permuting", batches, len(sizes))
 
 
 def _batch_sizes(total: int, most: int) -> Iterator[int]:

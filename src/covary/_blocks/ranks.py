@@ -1,14 +1,18 @@
 """The scan's features, polynomials in the mid-ranks, for all the columns of a block at once."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from covary._blocks.block import Block
 from covary._blocks.points import Indices
 from covary._compiled import kernel
 from covary._stats.moments import Floats
+from covary._table.classes import rank_classes
+from covary._table.profile import Rules, profile_column
 
 ORDERS = 4
 
@@ -36,6 +40,44 @@ class Ranked:
         n = self.doubled.shape[1]
         scores: Floats = ndtri(np.arange(1, 2 * n) / (2 * n)).take(self.doubled - 1)
         return scores
+
+
+@dataclass(frozen=True)
+class RankedBlock:
+    """A block's usable columns: the ranks of those that have an order, and the others."""
+
+    block: Block
+    ranked: Ranked
+    ordered: Indices  # the block's column for each ranked one
+    categorical: Indices
+    skipped: dict[int, str]  # the reasons
+
+    @classmethod
+    def of(cls, block: Block, typed: Collection[str]) -> "RankedBlock":
+        is_ordered = np.array([column.ordered for column in block.typed] or True)
+        ordered = np.flatnonzero(np.broadcast_to(is_ordered, block.values.shape[1]))
+        ranked = Ranked.of(block.values.T if is_ordered.all() else block.values.T[ordered])
+        skipped = dict.fromkeys(ordered[ranked.peaks[0] == 0].tolist(), "constant")
+        rules, categorical = Rules(rank_classes, keep=typed), []
+        for position in np.flatnonzero(~is_ordered).tolist():
+            if reason := profile_column([block.column(position)], rules).skipped:
+                skipped[position] = reason
+            else:
+                categorical.append(position)
+        return cls(block, ranked, ordered, np.array(categorical, dtype=np.intp), skipped)
+
+    @property
+    def varying(self) -> Indices:
+        return self.ordered.compress(self.ranked.peaks[0] > 0)
+
+    @property
+    def usable(self) -> Indices:
+        return np.append(self.varying, self.categorical)
+
+    @property
+    def categories(self) -> Floats:
+        """Columns x rows."""
+        return np.asarray(self.block.values.T[self.categorical])
 
 
 @kernel

@@ -1,11 +1,12 @@
 """How many resamples to draw, from which seed, and the p-value that they give."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from covary._stats.moments import Floats
+from covary._workers import Workers
 
 Seed = int | np.random.Generator | None
 
@@ -17,7 +18,7 @@ _TIE = 1e-7
 class Resampling:
     count: int = 9999
     seed: Seed = 0
-    threads: int = 1
+    workers: Workers = field(default_factory=Workers)
 
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

@@ -20,11 +20,11 @@ def sampled_sums(gram: Gram, offsets: Floats, weight: Floats) -> Floats:
     # Even steps from the centre outwards vary far less than independent draws.
     drawn = (np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0) > 0) | (chances == 1)
     rows, counts, chances = rows[drawn], counts[drawn], chances[drawn]
-    centred = gram.tile(rows, rows)
+    centred = gram.host_tile(rows, rows)
     centred -= offsets[rows, None]
     centred -= offsets[rows]
     np.fill_diagonal(centred, centred.diagonal() * ((counts > 1) & (chances == 1)))
-    return group_sums(centred, counts, chances)
+    return group_sums(centred, counts, chances, multiply_beside=gram.points.values)
 
 
 def _chances(weight: Floats, size: int) -> Floats:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from covary._blocks.bands import row_bands
 from covary._blocks.points import Indices
 from covary._blocks.ranks import Ranked
-from covary._blocks.tiles import row_bands
 from covary._stats.moments import Floats
 
 _BAND = 384

@@ -3,24 +3,26 @@
 Tiles are made, reduced and dropped, so memory is linear in the rows.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from covary._blocks.bands import map_tiles, row_bands, tile_rows, workers_for
 from covary._blocks.gram import Gram
-from covary._blocks.points import ALL
+from covary._blocks.landmarks import evenly_spaced
+from covary._blocks.points import ALL, set_diagonal
 from covary._blocks.sampling import sampled_sums
+from covary._stats.arrays import Array, beside, namespace, to_host
 from covary._stats.grouped_sums import rescaled, u_inner, u_offsets
-from covary._stats.kernels import Array, namespace
 from covary._stats.moments import SUMS, Floats, matrix_sums, u_centre
 from covary._threads import thread_map
+from covary._workers import Workers
 
-Result = TypeVar("Result")
+Pairs = Sequence[tuple[Gram, Gram]]
 
-TILE_ROWS = 256
 # Up to here a matrix is one tile, and the O(n³) sums of its null are exact.
 WHOLE_ROWS = 700
 _LANDMARKS = 96
@@ -45,41 +47,30 @@ class Comparison(NamedTuple):
         return np.clip(self.inner / np.where(scale > 0, scale, np.inf), -1.0, 1.0)
 
 
-def compare(
-    pairs: Sequence[tuple[Gram, Gram]], threads: int, tile_rows: int = TILE_ROWS
-) -> Comparison:
-    """A matrix that is in several pairs is made once."""
-    grams = list(dict.fromkeys(gram for pair in pairs for gram in pair))
-    places = [(grams.index(x), grams.index(y)) for x, y in pairs]
+def compare(pairs: Pairs, workers: Workers) -> Comparison:
+    grams, places = distinct_grams(pairs)
+    workers = workers_for(grams[0].points, workers)
     if grams[0].points.n <= WHOLE_ROWS:
-        centred, sums = zip(*thread_map(whole_matrix, grams, threads), strict=True)
+        centred, sums = zip(*thread_map(whole_matrix, grams, workers.threads), strict=True)
         inner = np.array([np.einsum("ij,ij", centred[i], centred[j]) for i, j in places])
         all_sums = np.array(sums)
     else:
-        inner, all_sums = _compare_in_tiles(grams, places, threads, tile_rows)
+        inner, all_sums = _compare_in_tiles(grams, places, workers)
     sums_x, sums_y = all_sums[np.transpose(places)]
     found = Comparison(inner, sums_x, sums_y)
     inner[~found.varies()] = 0
     return found
 
 
-def map_tiles(
-    work: Callable[[slice, slice], Result], n: int, threads: int, tile_rows: int = TILE_ROWS
-) -> Iterator[Result]:
-    """Work on each tile on or above the diagonal. On it, both slices are the same object."""
-    bands = row_bands(n, tile_rows)
-    tiles = ((rows, columns) for i, rows in enumerate(bands) for columns in bands[i:])
-    return thread_map(lambda tile: work(*tile), tiles, threads)
-
-
-def row_bands(n: int, most_rows: int) -> list[slice]:
-    size = -(-n // -(-n // most_rows))
-    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+def distinct_grams(pairs: Pairs) -> tuple[list[Gram], list[tuple[int, int]]]:
+    """Each matrix once, however many pairs it is in, and the pairs as positions."""
+    grams = list(dict.fromkeys(gram for pair in pairs for gram in pair))
+    return grams, [(grams.index(x), grams.index(y)) for x, y in pairs]
 
 
 def whole_matrix(gram: Gram) -> tuple[Floats, Floats]:
     """The U-centred matrix and its `SUMS`."""
-    kernel = gram.tile(ALL, ALL)
+    kernel = gram.host_tile(ALL, ALL)
     np.fill_diagonal(kernel, 0)
     centred = u_centre(kernel)
     sums = matrix_sums(centred)
@@ -89,36 +80,38 @@ def whole_matrix(gram: Gram) -> tuple[Floats, Floats]:
 class _TileSums(NamedTuple):
     rows: slice
     columns: slice
-    by_row: Array  # for each matrix, the sums of its entries and of their squares
-    by_column: Array
-    inner: Array
+    by_row: Floats  # for each matrix, the sums of its entries and of their squares
+    by_column: Floats
+    inner: Floats
 
 
 def _compare_in_tiles(
-    grams: list[Gram], places: list[tuple[int, int]], threads: int, tile_rows: int
+    grams: list[Gram], places: list[tuple[int, int]], workers: Workers
 ) -> tuple[Floats, Floats]:
-    n = grams[0].points.n
-    offsets = list(thread_map(_rough_offsets, grams, threads))
+    n, points = grams[0].points.n, [gram.points for gram in grams]
+    offsets = list(thread_map(_rough_offsets, grams, workers.threads))
     margins, raw = np.zeros((len(grams), 2, n)), np.zeros(len(places))
-    for part in map_tiles(partial(_reduce_tile, grams, offsets, places), n, threads, tile_rows):
+    work = partial(_reduce_tile, grams, offsets, places)
+    for part in map_tiles("Comparing rows", work, points, workers):
         margins[:, :, part.rows] += part.by_row
         raw += part.inner
-        if part.rows is not part.columns:
+        if part.rows != part.columns:
             margins[:, :, part.columns] += part.by_column
             raw += part.inner
     x, y = margins[:, 0][np.transpose(places)]
     inner = u_inner(raw, np.vecdot(x, y), x.sum(axis=1) * y.sum(axis=1), n)
     sides = zip(grams, offsets, margins, strict=True)
-    return inner, np.array(list(thread_map(lambda side: _null_sums(*side), sides, threads)))
+    return inner, np.array(list(thread_map(lambda s: _null_sums(*s), sides, workers.threads)))
 
 
 def _rough_offsets(gram: Gram) -> Floats:
     """Nearly what U-centring subtracts. Taking it out first leaves the sums little to cancel."""
-    n = gram.points.n
-    landmarks = gram.points.order()[(2 * np.arange(_LANDMARKS) + 1) * n // (2 * _LANDMARKS)]
-    means = np.concatenate([gram.tile(rows, landmarks).mean(axis=1) for rows in row_bands(n, 1024)])
+    n, xp = gram.points.n, namespace(gram.points.values)
+    landmarks = gram.points.order()[evenly_spaced(_LANDMARKS, n)]
+    bands = row_bands(n, 4 * tile_rows([gram.points]))
+    means = np.concatenate([to_host(xp.mean(gram.tile(rows, landmarks), axis=1)) for rows in bands])
     # A landmark's mean must leave out the landmark itself, as U-centring does.
-    among = gram.tile(landmarks, landmarks)
+    among = gram.host_tile(landmarks, landmarks)
     np.fill_diagonal(among, 0)
     means[landmarks] = among.sum(axis=1) / (_LANDMARKS - 1)
     offsets: Floats = means - means[landmarks].mean() / 2
@@ -127,27 +120,29 @@ def _rough_offsets(gram: Gram) -> Floats:
 
 def _reduce_tile(
     grams: Iterable[Gram],
-    offsets: Iterable[Array],
+    offsets: Iterable[Floats],
     places: Iterable[tuple[int, int]],
     rows: slice,
     columns: slice,
 ) -> _TileSums:
-    flat, by_row, by_column = [], [], []
+    flat: list[Array] = []
+    by_row, by_column = [], []
     for gram, offset in zip(grams, offsets, strict=True):
         tile = gram.tile(rows, columns)
         xp = namespace(tile)
-        tile -= offset[rows][:, None]
-        tile -= offset[columns]
+        tile -= beside(tile, offset[rows, None])
+        tile -= beside(tile, offset[columns])
         if rows is columns:
-            tile[xp.eye(tile.shape[0], dtype=xp.bool, device=tile.device)] = 0.0
+            set_diagonal(tile, 0.0)
         # A product with ones is the quickest sum along an axis.
         down, across = (xp.ones(size, dtype=tile.dtype, device=tile.device) for size in tile.shape)
         square = tile * tile
-        by_row.append(xp.stack([tile @ across, square @ across]))
-        by_column.append(xp.stack([down @ tile, down @ square]))
+        by_row += [tile @ across, square @ across]
+        by_column += [down @ tile, down @ square]
         flat.append(xp.reshape(tile, (-1,)))
-    inner = xp.stack([flat[i] @ flat[j] for i, j in places])
-    return _TileSums(rows, columns, xp.stack(by_row), xp.stack(by_column), inner)
+    inner = to_host(xp.stack([flat[i] @ flat[j] for i, j in places]))
+    margins = (to_host(xp.concat(sums)).reshape(len(flat), 2, -1) for sums in (by_row, by_column))
+    return _TileSums(rows, columns, next(margins), next(margins), inner)
 
 
 def _null_sums(gram: Gram, rough_offsets: Floats, margins: Floats) -> Floats:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from covary._blocks.bandwidth import median_distance
+from covary._blocks.device import Device
 from covary._blocks.gram import Gram, kernel_gram, linear_gram
 from covary._blocks.links import link_features
-from covary._blocks.points import Points, Rows
+from covary._blocks.points import Points
 from covary._blocks.ranks import Ranked
-from covary._stats.kernels import Array
+from covary._stats.arrays import Array, Rows, pick
 from covary._stats.moments import Floats
+from covary._workers import Workers
 
 
 class View(NamedTuple):
@@ -48,29 +50,40 @@ _LOCAL_SCALE, _MOST_LOCAL_COLUMNS = 0.3, 10
 _MOST_PRODUCT_COLUMNS, _MOST_LINK_COLUMNS = 200, 30_000
 
 
-def block_views(ranked: Ranked, categories: list[Floats], threads: int) -> dict[str, Gram]:
+def block_views(
+    ranked: Ranked, categories: Floats, device: Device, workers: Workers
+) -> dict[str, Gram]:
     """The views that this block has columns enough for."""
-    n, varies, bends = ranked.doubled.shape[1], ranked.peaks[0] > 0, ranked.peaks[1] > 0
+
+    def points(features: Floats) -> Points:
+        return Points(device.put(features.T), centre=False)
+
+    varies, bends = ranked.peaks[0] > 0, ranked.peaks[1] > 0
     first, second = (_tamed(ranked, order) for order in (0, 1))
-    levels = np.concatenate([np.zeros((0, n)), *map(_indicators, categories)])
+    levels = indicators(categories)
     shares = np.maximum(levels.mean(axis=1, keepdims=True), _HIGHEST_PEAK**-2)
     first = _stacked(first, (levels - levels.mean(axis=1, keepdims=True)) / np.sqrt(shares))
     if not len(first):
         return {}
     scores = ranked.normal_scores()
     columns = int(varies.sum()) + len(categories)
-    views = _gaussian_views(_stacked(_chosen(scores, varies), levels), columns, threads)
-    views["order 1"] = _linear(first)
+    views = _gaussian_views(points(_stacked(_chosen(scores, varies), levels)), columns, workers)
+    views["order 1"] = linear_gram(points(first))
     if bends.any():
-        views["order 2"] = _linear(second)
+        views["order 2"] = linear_gram(points(second))
     if varies.sum() > 1:
-        views["radius"] = _linear(_radius(scores))
+        views["radius"] = linear_gram(points(_radius(scores)))
     if columns > 1 and len(first) <= _MOST_PRODUCT_COLUMNS:
         views["products"] = _products(views["order 1"].points)
     if 1 < bends.sum() <= _MOST_LINK_COLUMNS:
         links = link_features(_chosen(scores, bends), second)
-        views |= {"links": _linear(links)} if len(links) else {}
+        views |= {"links": linear_gram(points(links))} if len(links) else {}
     return views
+
+
+def indicators(categories: Floats) -> Floats:
+    """Levels x rows, for the common levels of all these columns."""
+    return np.concatenate([categories[:0], *map(_indicators, categories)])
 
 
 def _tamed(ranked: Ranked, order: int) -> Floats:
@@ -96,13 +109,8 @@ def _indicators(codes: Floats) -> Floats:
     return np.asarray(codes == levels[common, None], dtype=np.float64)
 
 
-def _linear(features: Floats) -> Gram:
-    return linear_gram(Points(features.T, centre=False))
-
-
-def _gaussian_views(features: Floats, columns: int, threads: int) -> dict[str, Gram]:
-    points = Points(features.T, centre=False)
-    median = median_distance(points, threads)
+def _gaussian_views(points: Points, columns: int, workers: Workers) -> dict[str, Gram]:
+    median = median_distance(points, workers)
     views = {"joint": kernel_gram(points, "gaussian", median)}
     # Among many columns a row has no near neighbours.
     scale = _LOCAL_SCALE if columns <= _MOST_LOCAL_COLUMNS else None
@@ -122,7 +130,7 @@ def _products(points: Points) -> Gram:
     def tile(rows: Rows, columns: Rows) -> Array:
         products = points.inner_products(rows, columns)
         products *= products
-        products -= squares[rows] @ squares[columns].T
+        products -= pick(squares, rows) @ pick(squares, columns).T
         return products
 
     return Gram(points, tile)

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import covary
-from covary._cli.options import Alpha, File, Types, parse_types, read_flags, with_groups
+from covary._cli.options import (
+    Alpha,
+    File,
+    TimeSeries,
+    Types,
+    parse_time_series,
+    parse_types,
+    read_flags,
+    with_groups,
+)
 from covary._cli.output import Output
 from covary._errors import InputError, check_choice
 from covary._files.options import ReadOptions
@@ -22,6 +31,7 @@ def _hsic(help: str, metavar: str) -> Any:
 
 
 def shared_flags(
+    time_series: TimeSeries = "auto",
     nan_policy: Annotated[
         str, Option(metavar="raise|omit", help="omit drops the rows that have a gap.")
     ] = "raise",
@@ -29,8 +39,11 @@ def shared_flags(
     n_jobs: Annotated[
         int | None, Option(metavar="N", help="Threads; by default all cores.")
     ] = None,
+    progress: Annotated[
+        bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
+    ] = None,
 ) -> dict[str, Any]:
-    return locals()
+    return locals() | {"time_series": parse_time_series(time_series)}
 
 
 def kernel_flags(
@@ -50,11 +63,14 @@ def kernel_flags(
     return {name: _one_or_two(text) for name, text in _given(locals()).items()}
 
 
-def null_flags(
+def hsic_flags(
     null: Annotated[
         str | None, _hsic("moments (the default), normal or permutation.", "NAME")
     ] = None,
     n_resamples: Annotated[int | None, _hsic("Permutations; 9999 by default.", "N")] = None,
+    client: Annotated[
+        str | None, _hsic("A Dask scheduler to spread the work over.", "ADDRESS")
+    ] = None,
 ) -> dict[str, Any]:
     return _given(locals())
 
@@ -70,7 +86,7 @@ def order_flags(
 @with_groups(
     options=shared_flags,
     kernels=kernel_flags,
-    nulls=null_flags,
+    of_hsic=hsic_flags,
     orders=order_flags,
     output=Output,
     read=read_flags,
@@ -80,15 +96,21 @@ def blocks_test(
     *,
     x: Annotated[list[str], Option("--x", metavar="COL", help="'gene_*' works. Repeatable.")],
     y: Annotated[list[str], Option("--y", metavar="COL", help="The other block's columns.")],
+    given: Annotated[
+        list[str] | None, Option(metavar="COL", help="Control for COL. Repeatable.")
+    ] = None,
     method: Annotated[str, Option(metavar="adaptive|hsic", help="The test.")] = "adaptive",
     explain: Annotated[
         bool, Option("--explain", help="Also split HSIC into its orders, and say what it can see.")
     ] = False,
     types: Types = None,
     alpha: Alpha = 0.05,
+    device: Annotated[
+        str | None, Option(metavar="cpu|cuda", help="A GPU needs PyTorch or CuPy.")
+    ] = None,
     options: dict[str, Any],
     kernels: dict[str, Any],
-    nulls: dict[str, Any],
+    of_hsic: dict[str, Any],
     orders: dict[str, Any],
     output: Output,
     read: ReadOptions,
@@ -106,21 +128,23 @@ def blocks_test(
 
     check_choice("--method", method, ("adaptive", "hsic"))
     _refuse_unless(method == "hsic" or explain, kernels, "--method hsic or --explain")
-    _refuse_unless(method == "hsic", nulls, "--method hsic")
+    _refuse_unless(method == "hsic", of_hsic, "--method hsic")
     _refuse_unless(explain, orders, "--explain")
+    if given and (explain or method == "hsic"):
+        raise InputError("--given needs the adaptive method, and HSIC's --explain has no controls.")
     check_alpha(alpha)
     output.check(file)
     asked = parse_types(types)
-    source = open_source(file, Selection([*x, *y]), asked, read)
-    blocks = _blocks(source, {"x": x, "y": y})
+    source = open_source(file, Selection([*x, *y, *(given or ())]), asked, read)
+    blocks = _blocks(source, {"x": x, "y": y} | ({"given": given} if given else {}))
     explanation = covary.explain_hsic(**blocks, **kernels, **orders, **options) if explain else None
     result: covary.HsicResult | covary.IndependenceResult
     if method == "hsic":
-        result = covary.hsic_test(**blocks, **kernels, **nulls, **options)
+        result = covary.hsic_test(**blocks, **kernels, **of_hsic, device=device, **options)
     else:
         used = {name for block in blocks.values() for name in block.labels or ()}
         typed = {name: type for name, type in asked.items() if name in used}
-        result = covary.independence_test(**blocks, types=typed, **options)
+        result = covary.independence_test(**blocks, types=typed, device=device, **options)
     notices = (*source.notices, *result.notices)
     result = replace(result, explanation=explanation, notices=notices, _inputs=source.paths)
     output.deliver(result, flat_frame(result), lambda: describe_test(result, alpha))

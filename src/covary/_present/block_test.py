@@ -22,7 +22,8 @@ def describe_test(result: HsicResult | IndependenceResult, alpha: float = 0.05) 
 
 def flat_frame(result: HsicResult | IndependenceResult) -> pl.DataFrame:
     """The test in the first row, then its views, drivers and orders. `part` says which is which."""
-    test = {"pvalue": result.pvalue, "n": result.n, "note": result.note}
+    shared = ("pvalue", "n", "time_series", "plain_pvalue", "note")
+    test = {name: getattr(result, name) for name in shared}
     parts: dict[str, pl.DataFrame] = {}
     if isinstance(result, HsicResult):
         test |= {name: getattr(result, name) for name in ("statistic", "hsic", "zscore", "null")}
@@ -35,7 +36,7 @@ def flat_frame(result: HsicResult | IndependenceResult) -> pl.DataFrame:
         test |= {"hsic": explanation.hsic, "remainder": explanation.remainder}
         test |= {"effective_dimension_x": x, "effective_dimension_y": y}
         parts["order"] = explanation.orders
-    frames = {"test": pl.DataFrame([test])} | parts
+    frames = {"test": pl.DataFrame([test]).cast({"note": pl.String}).fill_nan(None)} | parts
     labelled = [
         frame.select(pl.lit(part).alias("part"), pl.all()) for part, frame in frames.items()
     ]

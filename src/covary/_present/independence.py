@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rich.table import Table
 
-from covary._files.wording import counted
-from covary._present.hsic import verdict
+from covary._files.wording import counted, listed
+from covary._present.hsic import describe_order, verdict
 from covary._present.scan import more_pairs
 from covary._present.terminal import Printout, make_table, show_p, show_strength
 from covary._results.frames import records
@@ -16,12 +16,16 @@ _SHOWN_VIEWS, _SHOWN_DRIVERS = 5, 10
 
 def describe_independence(result: IndependenceResult, alpha: float = 0.05) -> Printout:
     x, y = (counted(count, "column") for count in result.n_columns)
-    size = f"{result.n:,} rows; {x} against {y}"
+    size = f"{result.n:,} rows; {x} against {y}" + f", given {listed(result.given)}" * bool(
+        result.given
+    )
     evidence = _evidence(result, alpha) if result.pvalue <= alpha else ()
     views = counted(len(result.views), "view")
     method = f"Method: adaptive test on ranks, combining {views}."
-    closing = method if len(result.views) else "A side does not vary, so nothing can depend on it."
-    return [verdict(result.pvalue, alpha), size, "", *evidence, closing]
+    untested = [] if result.note else ["Nothing of one side is left to test."]
+    closing = [method] if len(result.views) else untested
+    order = describe_order(result.time_series, result.plain_pvalue, result.note)
+    return [verdict(result.pvalue, alpha), size, "", *evidence, *closing, *order]
 
 
 def _evidence(result: IndependenceResult, alpha: float) -> Iterator[str | Table]:

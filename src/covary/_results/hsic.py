@@ -1,6 +1,7 @@
 """The result of `hsic_test`."""
 
 from dataclasses import dataclass
+from math import nan
 from pathlib import Path
 
 from covary._results.explain import ExplainResult
@@ -28,6 +29,10 @@ class HsicResult(Shown):
         In the units of x and y, after scaling. None for "distance" and "linear".
     null : str
         What gave the p-value: "moments", "normal", "permutation", "exact" or "bound".
+    time_series : bool
+        Whether `pvalue` allows for the order of the rows.
+    plain_pvalue : float
+        The p-value if the rows were independent.
     note : str or None
         Both readings, where the order of the rows changes the verdict.
     explanation : ExplainResult or None
@@ -46,6 +51,8 @@ class HsicResult(Shown):
     kernels: tuple[str, str]
     bandwidths: tuple[float | None, float | None]
     null: str
+    time_series: bool = False
+    plain_pvalue: float = nan
     note: str | None = None
     explanation: ExplainResult | None = None
     notices: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """The result of `independence_test`."""
 
 from dataclasses import dataclass
+from math import nan
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from covary._blocks.block import Block
 from covary._blocks.views import VIEWS
 from covary._results.explain import ExplainResult
 from covary._results.frames import Frame, Texts, make_frame
+from covary._results.order import order_note
 from covary._results.shown import Shown
 
 _FINDS = {name: view.finds for name, view in VIEWS.items()}
@@ -23,7 +25,8 @@ class IndependenceResult(Shown):
     Attributes
     ----------
     pvalue : float
-        For the hypothesis that x and y are independent. It allows for the number of views.
+        For the hypothesis that x and y are independent. It allows for the number of views. NaN
+        where the controls leave too little to go on.
     n : int
         The rows used.
     n_columns : tuple of int
@@ -35,8 +38,15 @@ class IndependenceResult(Shown):
         Up to 20 pairs of columns that are dependent at a 5% false discovery rate, clearest first:
         `x`, `y`, `strength` and `pvalue` as in `scan`, and `adjusted_pvalue`, which allows for all
         pairs. It is empty where the dependence is spread thinly over many columns.
+    given : tuple of str
+        The controls.
+    time_series : bool
+        Whether `pvalue` allows for the order of the rows.
+    plain_pvalue : float
+        The p-value if the rows were independent.
     note : str or None
-        Both readings, where the order of the rows changes the verdict.
+        Both readings, where the order of the rows changes the verdict; or what the controls
+        left untested.
     explanation : ExplainResult or None
         Set by `covary test --explain`.
     notices : tuple of str
@@ -50,6 +60,9 @@ class IndependenceResult(Shown):
     n_columns: tuple[int, int]
     views: Frame
     drivers: Frame
+    given: tuple[str, ...] = ()
+    time_series: bool = False
+    plain_pvalue: float = nan
     note: str | None = None
     explanation: ExplainResult | None = None
     notices: tuple[str, ...] = ()
@@ -60,6 +73,13 @@ class IndependenceResult(Shown):
         from covary._present.terminal import as_text
 
         return as_text([*self.notices, *describe_test(self)])
+
+
+def adaptive_note(found: Adaptive) -> str | None:
+    if found.hindrance is not None:
+        scope = "Some pairs of columns were left out: " if found.views else ""
+        return f"{scope}{found.hindrance.value}.".capitalize()
+    return None if found.as_rows is None else order_note(found.as_rows, found.pvalue)
 
 
 def views_frame(found: Adaptive, pandas: bool) -> Frame:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from covary._compiled import kernel
+from covary._stats.arrays import Array, beside, to_host
 from covary._stats.moments import SUMS, Floats
 
 # The power of the matrix in each of `SUMS`.
@@ -20,14 +21,18 @@ def u_inner(raw: ArrayLike, rows: ArrayLike, totals: ArrayLike, n: int) -> Float
     return np.asarray(raw - np.multiply(rows, 2 / (n - 2)) + np.divide(totals, (n - 1) * (n - 2)))
 
 
-def group_sums(a: Floats, counts: Floats, chances: Floats | float = 1.0) -> Floats:
+def group_sums(
+    a: Floats, counts: Floats, chances: Floats | float = 1.0, multiply_beside: Array = None
+) -> Floats:
     """The `SUMS` of the matrix that holds a[g, h] for two different rows of groups g and h.
 
     Where the groups are a sample, each drawn with a known chance, these are estimates.
     """
     weights, sums = counts / chances, np.zeros(len(SUMS))
     half = a * np.sqrt(weights)
-    _add_group_sums(np.ascontiguousarray(a), half @ half.T, counts, weights, sums)
+    if multiply_beside is not None:
+        half = beside(multiply_beside, half)
+    _add_group_sums(np.ascontiguousarray(a), to_host(half @ half.T), counts, weights, sums)
     return sums
 
 

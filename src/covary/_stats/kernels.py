@@ -1,21 +1,17 @@
 """The kernels, as functions of t = (distance / bandwidth)², for arrays of any library."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from covary._stats.arrays import Array, namespace
 from covary._stats.moments import Floats
 
-Array = Any  # from any library that follows the array API standard
 Profile = Callable[[Array], Array]
 KernelName = Literal[
     "gaussian", "laplacian", "rational_quadratic", "matern32", "matern52", "distance", "linear"
 ]
-
-
-def namespace(array: Array) -> Any:
-    return array.__array_namespace__()
 
 
 def _gaussian(t: Array) -> Array:
