@@ -1,5 +1,7 @@
 """False positives between independent series, and the findings that sorted tables keep."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from common import EXAMPLES, arguments, best_times, read_real, verdict
@@ -65,21 +67,19 @@ def kept(options):
             for name in numbers
         }
         worst = min(counts, key=counts.get)
-        print(
-            f"    sorted by each of {len(counts)} numbers: mean {np.mean(list(counts.values())):.1f}, least {counts[worst]} ({worst})"
-        )
+        print(f"    sorted by each of {len(counts)} numbers:", end=" ")
+        print(f"mean {np.mean(list(counts.values())):.1f}, least {counts[worst]} ({worst})")
 
 
 def cost(options):
     rng = np.random.default_rng(options.seed)
     for shape in (100_000, 100), (2000, 40), (200, 1000):
-        frame = pl.DataFrame(rng.normal(size=shape))
-        auto, plain = best_times(
-            lambda: covary.scan(frame), lambda: covary.scan(frame, time_series=False)
-        )
+        noise = pl.DataFrame(rng.normal(size=shape))
+        scans = [partial(covary.scan, noise, time_series=choice) for choice in ("auto", False)]
+        auto, plain = best_times(*scans)
+        (prices,) = best_times(partial(covary.scan, noise.select(pl.all().cum_sum())))
         print(f"{shape}: the check adds {auto / plain - 1:.0%}", verdict(auto < 1.15 * plain))
-        prices = frame.select(pl.all().cum_sum())
-        print(f"  as random walks, {best_times(lambda: covary.scan(prices))[0] / plain:.1f} times")  # noqa: B023
+        print(f"  as random walks, the scan takes {prices / plain:.1f} times as long")
 
 
 PARTS = {

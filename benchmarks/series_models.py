@@ -33,9 +33,9 @@ def trends(rng, shape, rise):
     return rise * np.linspace(0, 1, shape[1]) + rng.normal(size=shape)
 
 
-def seasons(rng, shape, period=12):
-    phase = rng.uniform(0, 2 * np.pi, (shape[0], 1))
-    return 1.5 * np.sin(2 * np.pi * np.arange(shape[1]) / period + phase) + rng.normal(size=shape)
+def seasons(rng, shape, height=1.5, phases=2 * np.pi):
+    phase = rng.uniform(0, phases, (shape[0], 1))
+    return height * np.sin(2 * np.pi * np.arange(shape[1]) / 12 + phase) + rng.normal(size=shape)
 
 
 def regimes(rng, shape, levels=2):
@@ -61,6 +61,8 @@ SERIES = {
     "trend and noise": lambda rng, shape: trends(rng, shape, 4),
     "faint trend": lambda rng, shape: trends(rng, shape, 0.8),
     "season and noise": seasons,
+    "seasons in step": lambda rng, shape: seasons(rng, shape, 2, 0),
+    "faint seasons in step": lambda rng, shape: seasons(rng, shape, 0.5, 0),
     "0/1 regimes": regimes,
     "text regimes": lambda rng, shape: np.array(list("abcd"))[regimes(rng, shape, 4)],
 }

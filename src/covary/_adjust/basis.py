@@ -27,7 +27,8 @@ def fenced(values: Floats) -> Floats:
 
 
 def usual_size(rows: int, controls: int) -> int:
-    return int(controls * (3 + 1.2 * rows ** (1 / 3)) + (controls > 1) * min(rows / 10, 90))
+    splines, plates = 3 + 1.2 * rows ** (1 / 3), (controls > 1) * min(rows / 10, 90)
+    return int(min(controls * splines + plates, rows / 4))
 
 
 def largest_size(rows: int, all_rows: int) -> int:

@@ -20,6 +20,8 @@ _RISE, _FALL = SHAPES.index("increasing"), SHAPES.index("decreasing")
 # Above these p-values, of a pair and of a corner, the covariance of its products hardly matters.
 _CLOSER_LOOK = 0.1, 0.05
 _SETTLED = 1e-20
+# A pair whose p-value misfit could move from below the first to above the second gets none.
+_FAKED = 0.005, 0.05
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,14 @@ class ConditionalTest:
         varied = pairs.by_side(self.residuals.orders & (np.diff(self.residuals.starts) > 1))
         # The part of a statistic that misfit could explain does not count.
         statistics = np.maximum(np.sqrt(pairs.statistics) - np.sqrt(pairs.bias), 0) ** 2
-        corners = pairs.pvalues(statistics)
-        doubted = combine_corners(corners, weights, *varied) < _CLOSER_LOOK[0]
-        pairs.look_closer(statistics, corners, doubted[:, None] & (weights > 0))
+        crude = pairs.crude_pvalues(pairs.statistics)
+        doubted = combine_corners(crude, weights, *varied) < _CLOSER_LOOK[0]
+        traces = pairs.traces(doubted[:, None] & (weights > 0) & (crude < _CLOSER_LOOK[1]))
+        corners = pairs.pvalues(statistics, traces)
         pvalue = combine_corners(corners, weights, *varied)
         if pairs.bias.any():
-            naive = combine_corners(pairs.pvalues(pairs.statistics), weights, *varied)
-            blamed = (pairs.bias * weights).any(axis=1) & (naive < min(self.alpha, 0.05) / 10)
-            notes[blamed & (pvalue > self.alpha)] = Note.POOR_FIT.code
+            naive = combine_corners(pairs.pvalues(pairs.statistics, traces), weights, *varied)
+            notes[(naive < _FAKED[0]) & (pvalue > _FAKED[1])] = Note.POOR_FIT.code
         pvalue[notes != NO_NOTE] = np.nan
         findings = {
             "n": pairs.n,
@@ -173,22 +175,31 @@ class _Pairs:
         notes[self.n == 0] = Note.NO_ROWS.code
         return notes
 
-    def pvalues(self, statistics: Floats) -> Floats:
+    def crude_pvalues(self, statistics: Floats) -> Floats:
+        """As if the products of features were uncorrelated."""
         dims = np.maximum(self.dims, 1)
         return quadratic_tail(statistics * dims / np.maximum(self.dims, 0.25), (dims,) * 4)
 
-    def look_closer(self, statistics: Floats, pvalues: Floats, wanted: Mask) -> None:
-        """Raise small p-values to those for the covariance that the products really have."""
-        pairs, corners = deep = np.nonzero(wanted & (pvalues < _CLOSER_LOOK[1]) & (self.dims > 1.5))
-        relative = statistics[deep] / self.dims[deep]
-        traces = np.ones((len(pairs), 4))  # the worst case: all products are one
-        known: dict[tuple[int, int, int, int, int], Floats] = {}
-        for i in np.flatnonzero(quadratic_tail(relative, traces.T) > _SETTLED):
-            pair, (p, q) = pairs[i], CORNER_BANDS[corners[i]]
+    def traces(self, wanted: Mask) -> Floats:
+        """Pairs x corners x 4: `product_traces` for the wanted corners, and NaN for the rest."""
+        traces = np.full((*wanted.shape, 4), np.nan)
+        wanted = wanted & (self.dims > 1.5)
+        traces[wanted] = 1  # the worst case, in which all the products are one
+        worst = quadratic_tail(self.statistics[wanted] / self.dims[wanted], np.ones(4))
+        known: dict[tuple[int, ...], Floats] = {}
+        for pair, corner in np.argwhere(wanted)[worst > _SETTLED].tolist():
+            p, q = CORNER_BANDS[corner]
             f, g = self._x.band(pair, p), self._y.band(pair, q)
-            key = (pair, f.ctypes.data, len(f), g.ctypes.data, len(g))
-            traces[i] = known[key] = known[key] if key in known else product_traces(f, g)
-        pvalues[deep] = np.maximum(pvalues[deep], quadratic_tail(relative, traces.T))
+            if (key := (f.ctypes.data, len(f), g.ctypes.data, len(g))) not in known:
+                known[key] = product_traces(f, g)
+            traces[pair, corner] = known[key]
+        return traces
+
+    def pvalues(self, statistics: Floats, traces: Floats) -> Floats:
+        pvalues, known = self.crude_pvalues(statistics), ~np.isnan(traces[..., 0])
+        closer = quadratic_tail(statistics[known] / self.dims[known], traces[known].T)
+        pvalues[known] = np.maximum(pvalues[known], closer)
+        return pvalues
 
     def strengths(self) -> Floats:
         residuals, count = self._residuals, len(self.n)

@@ -16,7 +16,7 @@ from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.tally import Counts
 
-_LARGE_CELL = 25  # rows for each numeric control
+_LARGE_CELL = 10  # rows for each numeric control
 _NEGLIGIBLE = 1e-9
 # Keeps a fit solvable where gaps leave a term with no rows.
 _RIDGE = 1e-5
@@ -95,6 +95,22 @@ class Controls:
         apart, nearest = KDTree(places, balanced_tree=False).query(places, 2)
         other = np.where(nearest[:, 1] == np.arange(len(rows)), nearest[:, 0], nearest[:, 1])
         return np.stack([rows, rows[other]])[:, apart[:, 1] < 1e5]
+
+    @cached_property
+    def leverages(self) -> tuple[Floats, Floats, Floats]:
+        """The fit's hat matrix: its diagonal, the fine terms' part of that, and at `neighbours`."""
+        whole, fine, shared = np.zeros((3, len(self.cells)))
+        rows, nearest = self.neighbours
+        place, partner = np.arange(len(self.cells)), np.arange(len(self.cells))
+        partner[rows] = nearest
+        for part in self.parts:
+            terms, sizes = part.terms, np.diff(part.starts, append=part.terms.shape[1])
+            place[part.rows], of_mean = np.arange(terms.shape[1]), np.repeat(1 / sizes, sizes)
+            fine[part.rows] = np.einsum("ij,ij->j", terms[part.coarse :], terms[part.coarse :])
+            whole[part.rows] = of_mean + np.einsum("ij,ij->j", terms, terms)
+            others = terms.take(place[partner[part.rows]], axis=1)
+            shared[part.rows] = of_mean + np.einsum("ij,ij->j", terms, others)
+        return whole, fine, shared[rows]
 
 
 class Fit:

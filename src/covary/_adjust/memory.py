@@ -17,6 +17,8 @@ _WINDOW = 8  # rows
 # A long series is summarised at this many frequencies and windows, so memory stays bounded.
 _DETAIL = 2048
 _RANK_ROWS = 16_384
+# A line stands this many times above the frequencies around it, which noise seldom does.
+_LINE, _BACKGROUND = 5.0, 64
 
 
 class Memory(NamedTuple):
@@ -54,8 +56,8 @@ def _bands(
     for done, scores in enumerate(values, 1):
         feature = scores.take(codes)
         windows = _by_window(np.square(feature))
-        own = np.square(np.abs(_waves(feature))), windows, windows.sum() ** 2
-        running = tuple(map(add, running, own))  # type: ignore[assignment]
+        own = _power(feature), windows, windows.sum() ** 2
+        running = tuple(map(add, running, own))
         # A band is either the features up to some order, or one alone.
         for span, sums in ((done - 1, done), own), ((0, done), running):
             if span in spans:
@@ -63,9 +65,28 @@ def _bands(
     return bands
 
 
-def _band(power: Any, windows: Any, square: Any) -> tuple[Singles, Singles, float]:
+def _band(power: Any, windows: Any, square: Any) -> tuple[Singles, Singles, Any]:
     total = max(windows.sum(), np.float32(1e-15))
     return _pooled(power / total), windows / total, total**2 / max(square, 1e-30)
+
+
+def _power(feature: Singles) -> Singles:
+    """The periodogram, with its lines raised.
+
+    Two trends, or two seasons in step, share two or three times what Bartlett's formula expects.
+    """
+    amplitude = np.abs(_waves(feature))
+    starts = np.arange(0, max(len(amplitude) - _BACKGROUND // 2, 1), _BACKGROUND)
+    sizes = np.diff(starts, append=len(amplitude))
+    background = (np.add.reduceat(amplitude, starts) / sizes) ** 2 * (4 / np.pi) + 1e-20
+    power: Singles = np.square(amplitude, out=amplitude)
+    lines = np.flatnonzero(power > np.repeat(_LINE * background.astype(np.float32), sizes))
+    height = power[lines] / background[starts.searchsorted(lines, "right") - 1] / _LINE
+    raised = np.ones(len(power) + 2, np.float32)
+    for beside in range(3):  # padding spreads a line over its neighbours
+        raised[lines + beside] = np.maximum(raised[lines + beside], np.minimum(height**2, 1.7))
+    power *= raised[1:-1]
+    return power
 
 
 def _waves(features: Singles) -> np.ndarray:

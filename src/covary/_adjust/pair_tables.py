@@ -1,12 +1,13 @@
 """The count table behind any one pair of a finished scan."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from covary._adjust.timeline import lagged_table
 from covary._pairs.counting import count
-from covary._table.encode import CodedTable, Codes
+from covary._table.encode import CodedTable
 from covary._table.profile import Profile
 from covary._table.tally import Counts
 
@@ -32,7 +33,7 @@ class PairTables:
             table, (x, y), words = self.changes, self.positions[[x, y]], ["changes", *words]
         profiles, shape = (table.profiles[x], table.profiles[y]), (table.sizes[x], table.sizes[y])
         if lag:
-            codes: Codes = np.concatenate([table.column(x)[None], table.column(y)[None]])
+            codes: Any = np.stack([table.column(x), table.column(y)])
             both = CodedTable(profiles, [codes])
             table, x, y = lagged_table(both, lag), 0, 3
         counts = count(table, np.array([x]), np.array([y])).dense(0, shape)

@@ -7,6 +7,7 @@ import numpy as np
 
 from covary._adjust.basis import fenced
 from covary._adjust.controls import Controls, Fit
+from covary._adjust.misfit import Misfit, find_misfit
 from covary._adjust.recode import recode
 from covary._adjust.row_features import Mask, Scores, Singles, rank_scores
 from covary._pairs.features import ORDERS
@@ -23,8 +24,6 @@ _RIDGE = 1e-5
 _BATCH = 1 << 21  # values removed at once
 # With so few values, a column's features already span every function of it.
 _FEW_VALUES = 3
-# What lies beyond the basis is taken to be this many times what its fine terms caught.
-_BEYOND = 1.0
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class Residuals:
     def band_sums(self, values: Floats) -> Floats:
         """Columns x bands, from a number for each feature."""
         ends = np.append(0, values.cumsum())[self.starts[:-1, None, None] + self.spans]
-        return np.diff(ends)[..., 0]
+        sums: Floats = ends[..., 1] - ends[..., 0]
+        return sums
 
 
 def remove_controls(
@@ -55,38 +55,58 @@ def remove_controls(
     """The basis grows for as long as two columns might share what it misses."""
     while True:
         left, misfit = remove_from_values(columns, controls, threads)
-        worst = np.sort(misfit)[-2:]
-        if not (grow and controls.can_grow) or len(controls.cells) * worst[0] * worst[-1] < 0.05:
+        if not (grow and controls.can_grow and _shared(misfit, len(controls.cells))):
             break
         controls = replace(controls, growth=2.5 * controls.growth)
-    return _remove_from_ranks(left, controls, misfit, rules, threads)
+    return _remove_from_ranks(left, controls, misfit.share, rules, threads)
+
+
+def _shared(misfit: Misfit, rows: int) -> bool:
+    """Whether two columns are clearly misfitted, or many faintly, by enough to fake a link."""
+    clear = np.sum(misfit.z > 4) > 1 or np.sum(misfit.z > 2.5) > 2 + len(misfit.z) / 10
+    return bool(clear and rows * np.prod(np.sort(misfit.share)[-2:]) > 0.05)
 
 
 def remove_from_values(
     columns: Sequence[Column], controls: Controls, threads: int = 1
-) -> tuple[list[Column], Floats]:
+) -> tuple[list[Column], Misfit]:
     """Each column with its trend in the controls removed, and the misfit of that trend."""
     left = [_without(column, ~controls.present) for column in columns]
-    misfit = np.zeros(len(left))
-    ordered = [c for c, column in enumerate(left) if column.ordered]
+    misfit = Misfit(*np.zeros((2, len(left))))
 
     def remove(batch: tuple[Fit, list[int]]) -> None:
-        fit, members = batch[0], [ordered[i] for i in batch[1]]
-        values = np.nan_to_num(np.array([fenced(left[c].floats()) for c in members], np.float32))
-        few = [len(np.unique(own[fit.present])) <= _FEW_VALUES for own in values]
+        fit, members = batch
+        values = np.array([_as_numbers(left[c]) for c in members], np.float32)
+        values[:, ~fit.present] = 0
+        few = [_has_few_values(own[fit.present]) for own in values]
         before = values.var(axis=1, where=fit.present) * fit.present.sum() if fit.freedom else 0
         fine = fit.remove(values)
         varies = np.einsum("ij,ij->i", values, values) > _DETERMINED * before
-        misfit[members] = _misfit(values, fine, fit) * varies
+        misfit.share[members], misfit.z[members] = np.multiply(
+            find_misfit(values, fine, fit), varies
+        )
         for c, own, keep, vary in zip(members, values, few, varies, strict=True):
-            if not (keep and vary):
+            if left[c].ordered and not (keep and vary):
                 # Values that were equal in a cell must stay tied, whatever the rounding.
                 rounded = np.where(fit.present, own.astype(np.float64).round(6) * vary, np.nan)
                 left[c] = Column(left[c].name, "numeric", rounded)
 
-    batches = _batches(controls, [~left[c].gaps() for c in ordered], [1] * len(ordered))
+    batches = _batches(controls, [~column.gaps() for column in left], [1] * len(left))
     list(thread_map(remove, batches, threads))
     return left, misfit
+
+
+def _as_numbers(column: Column) -> Floats:
+    """A category keeps its values, but its commonest level shows how well the basis fits."""
+    if column.ordered:
+        return fenced(column.floats())
+    counts = np.bincount(column.values[~column.gaps()], minlength=1)
+    flags: Floats = (column.values == counts.argmax()).astype(np.float64)
+    return flags
+
+
+def _has_few_values(values: Singles) -> bool:
+    return all(len(np.unique(part)) <= _FEW_VALUES for part in (values[:50], values))
 
 
 def _without(column: Column, rows: Mask) -> Column:
@@ -136,8 +156,8 @@ def _remove_from_ranks(
             own, place = slice(first, first + dims[c]), slice(starts[c], starts[c + 1])
             whitening, sizes[place] = _whitening(values[own])
             np.matmul(whitening, values[own], out=features[place])
-            misfit[place] = _misfit(features[place], whitening @ fine[own], fit) * sizes[place]
-            misfit[place] = np.maximum(misfit[place], _by_order(trend_misfit[c], scores[c]))
+            found = find_misfit(features[place], whitening @ fine[own], fit, 2).share * sizes[place]
+            misfit[place] = np.maximum(found, _by_order(trend_misfit[c], scores[c]))
             squares = np.square(features[place][:ORDERS])
             fourths[c, : len(squares)] = np.einsum("ij,ij->i", squares, squares)
             fits[c], first = fit, own.stop
@@ -172,24 +192,3 @@ def _by_order(misfit: float, scores: Scores) -> Floats:
     """A trend that was missed shows in the higher orders too, ever more faintly."""
     orders: Floats = misfit ** np.minimum(np.arange(1.0, len(scores.values) + 1), ORDERS)
     return orders
-
-
-def _misfit(residuals: Singles, fine: Singles, fit: Fit) -> Floats:
-    """The share of each row of residuals that a larger basis might explain, beyond chance.
-
-    Either the fine terms were still finding something, or near neighbours are still alike.
-    """
-    squares = np.maximum(np.einsum("ij,ij->i", residuals, residuals).astype(np.float64), 1e-30)
-    terms, freedom = max(fit.fine_terms, 1), max(fit.freedom, 1)
-    excess = (
-        np.einsum("ij,ij->i", fine, fine) / squares - (terms + 3 * np.sqrt(2 * terms)) / freedom
-    )
-    rows, nearest = fit.controls.neighbours
-    alike = np.zeros(len(residuals))
-    if len(rows):
-        leading = residuals[:2] if len(residuals) == ORDERS else residuals
-        products = leading.take(rows, axis=1) * leading.take(nearest, axis=1)
-        luck = 4 * np.sqrt(np.einsum("ij,ij->i", products, products))
-        alike[: len(leading)] = (products.sum(axis=1) - luck) / squares[: len(leading)]
-    misfit: Floats = np.clip(np.maximum(_BEYOND * excess, alike), 0, 1)
-    return misfit

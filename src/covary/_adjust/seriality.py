@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtrc
 
 from covary._adjust.row_features import Mask
 from covary._adjust.serial_check import SerialCheck, check_table
@@ -70,7 +71,11 @@ def find_series(
     check = check_table(table, gaps_count, threads)
     # With more rows, any memory that matters is plain to see, and false alarms can be rarer.
     sure = check.pvalues < 0.005 * min(1, 200 / table.rows)
-    levels = (check.pvalues < _DOUBTFUL_BELOW).astype(np.int8) + sure
+    doubtful = check.pvalues < _DOUBTFUL_BELOW
+    # Faint memory that no column proves alone, such as a shared season, shows in their number.
+    if bdtrc(np.sum(doubtful & ~sure) - 1, np.sum(~sure), 1.5 * _DOUBTFUL_BELOW) < 0.001:
+        sure = doubtful
+    levels = doubtful.astype(np.int8) + sure
     evident = check.pvalues < 0.001 / len(levels)
     if not evident.any() or np.count_nonzero(levels) < 2:
         return Seriality(levels, evident)
@@ -94,7 +99,7 @@ def _clear_sorted(
         return
     rest = [c for c, own in suspects.items() if not any(own is key for key in keys)]
     explained = explained_by(keys, [suspects[c] for c in rest], False) if rest else np.ones(0, bool)
-    grouped = len(keys[0].levels) > 2 and not keys[0].ordered
+    grouped = len(keys[0].levels) > 2 and not keys[0].ordered and len(rest) <= 2
     if grouped or len(suspects) == 1 or 2 * explained.sum() >= max(len(rest), 1):
         levels[:] = 0
         levels[np.array(rest, int)[~explained]] = SURE

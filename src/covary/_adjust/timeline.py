@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -95,7 +96,7 @@ def lagged_table(table: CodedTable, lag: int) -> CodedTable:
         for role, rows in zip("xy", sides, strict=True)
         for c, profile in enumerate(table.profiles)
     ]
-    codes: Codes = np.concatenate([whole[:, rows] for rows in sides])
+    codes: Any = np.concatenate([whole[:, rows] for rows in sides])
     return CodedTable(profiles, [codes])
 
 

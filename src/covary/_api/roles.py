@@ -84,7 +84,7 @@ class Roles:
         if min(pairs, top or pairs) > MOST_PAIRS_KEPT:
             raise InputError(
                 f"{columns:,} columns{' and their lags' * bool(self.lags)} make {pairs:,} pairs, "
-                f"and a result holds at most {MOST_PAIRS_KEPT:,}. Keep the strongest with top=10000 "
-                "(--top), or name a target."
+                f"and a result holds at most {MOST_PAIRS_KEPT:,}. "
+                "Keep the strongest with top=10000 (--top), or name a target."
             )
         return pairs

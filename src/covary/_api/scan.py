@@ -17,6 +17,7 @@ from covary._pairs.ranking import rank_all, rank_top
 from covary._pairs.run import Run
 from covary._progress import progress_bar
 from covary._results.scan import ScanResult, columns_frame, pairs_frame
+from covary._select.target import describe_target
 from covary._stats.corrections import Correction
 from covary._table.classes import Binning
 from covary._table.encode import encode_source
@@ -142,6 +143,7 @@ def scan(
     if plan.series:
         note_changed_verdicts(findings, ranking.tested, correction, alpha)
     findings["correlation"] = plan.correlations(findings)
+    leaks = () if at is None else describe_target(plan.raw, findings, at, gaps_count)
 
     return ScanResult(
         pairs=pairs_frame(findings, reading.names, source.pandas),
@@ -153,6 +155,7 @@ def scan(
         series=plan.series_names,
         time=roles.time,
         lags=lags,
+        leaks=leaks,
         missing=missing,
         correction=correction,
         alpha=alpha,

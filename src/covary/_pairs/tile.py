@@ -31,6 +31,7 @@ class Note(Enum):
     DETERMINED = "the controls determine one column, so nothing is left to test"
     ROWS_USED_UP = "the controls use up the rows"
     POOR_FIT = "the controls cannot be fitted well enough to tell whether a link remains"
+    LEAK = "x all but determines the target: it may be a leak, recorded after the outcome"
     LEVELS = "two series: the p-value allows for the order of the rows"
     CHANGES = "two series: the p-value is that of their changes from row to row"
     ONLY_AS_ROWS = (

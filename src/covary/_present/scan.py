@@ -15,6 +15,8 @@ from covary._results.scan import NOT_SELECTED, ScanResult
 
 SHOWN_PAIRS = 25
 _SHOWN_COLUMNS = 10
+_SHOWN_SETS = 5
+_QUICK_SCAN = 2e8  # columns² x rows that a printout may test afresh
 _METHODS = {
     "adaptive": "adaptive test on ranks",
     "chi2": "Pearson's χ²",
@@ -68,6 +70,9 @@ def more_pairs(count: int, noun: str) -> list[str]:
 def footer(result: ScanResult) -> Iterator[str]:
     yield from _on_order(result)
     yield from _on_reversals(result)
+    if result.leaks:
+        yield f"Possible leaks, which all but determine the target: {listed(result.leaks, 10)}."
+    yield from _on_repeats(result)
     columns = records(result.columns)
     for title, key in ("Skipped", "skipped"), ("Notes", "note"):
         entries = [f"{c['name']} ({c[key]})" for c in columns if c[key] not in (None, NOT_SELECTED)]
@@ -121,6 +126,17 @@ def _on_reversals(result: ScanResult) -> Iterator[str]:
         yield f"The direction reverses given {listed(result.given)}: {'; '.join(shown)}{rest}."
 
 
+def _on_repeats(result: ScanResult) -> Iterator[str]:
+    columns = len(result._names)
+    if result._partial and columns**2 * max(result.n_rows, 5000) > _QUICK_SCAN:
+        return
+    sets = result.redundant()
+    for found in sets[:_SHOWN_SETS]:
+        others = [name for name in found.columns if name != found.keeper]
+        yield f"Redundant: {listed([found.keeper])} can stand for {listed(others, 5)}."
+    yield from more_pairs(len(sets) - _SHOWN_SETS, "redundant set")
+
+
 def _pairs_table(rows: list[dict[str, Any]], table_rows: int) -> Table:
     columns = {
         "x": [row["x"] for row in rows],
@@ -131,6 +147,7 @@ def _pairs_table(rows: list[dict[str, Any]], table_rows: int) -> Table:
         ">adjusted p": [show_p(row["adjusted_pvalue"]) for row in rows],
         ">r": [show_number(row["correlation"]) for row in rows],
     }
+    columns[">IV"] = [show_number(row.get("information_value")) for row in rows]
     # A pair that lost many rows to gaps must not look as well founded as the rest.
     if any(row["n"] < 0.9 * table_rows for row in rows):
         columns[">rows"] = [f"{row['n']:,}" for row in rows]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +14,13 @@ from covary._errors import InputError, check_choice
 from covary._pairs.tile import SHAPES, Findings, Note
 from covary._results.frames import Frame, Integers, Texts, make_frame
 from covary._results.shown import Shown
+from covary._select.redundant import AT_LEAST, RedundantSet, redundant_sets
+from covary._select.series_sets import confirm_by_changes
 from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
 from covary._table.selection import check_name
+from covary._threads import thread_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,6 +44,8 @@ class ScanResult(Shown):
         The counts of the whole scan, whatever `top` kept. A pair counts once for each lag.
     series
         The columns that were found to remember their past, if any pair was tested as series.
+    leaks
+        The columns that all but determine the `target`.
     notices
         What was decided about the input, if it was anything but plain.
     """
@@ -55,6 +61,7 @@ class ScanResult(Shown):
     series: tuple[str, ...]
     time: str | None
     lags: int
+    leaks: tuple[str, ...]
     missing: str
     correction: str
     alpha: float
@@ -78,6 +85,27 @@ class ScanResult(Shown):
         if isinstance(self.pairs, pl.DataFrame):
             return make_frame(dict(zip(names, square, strict=True)), pandas=False)
         return type(self.pairs)(square, index=names, columns=names, copy=False)
+
+    def redundant(self, at_least: float = AT_LEAST) -> list[RedundantSet]:
+        """The sets of columns that repeat each other, linearly or not, largest first.
+
+        Each has its `columns` and a `keeper`, which determines every other member to `at_least`
+        on the scale of `strength`. The target is in no set. Where the scan did not keep every
+        pair's adaptive strength, as with a `target`, the pairs are first tested afresh.
+        """
+        if not isinstance(at_least, Real) or not 0 < at_least <= 1:
+            raise InputError(f"at_least must be above 0 and at most 1, not {at_least!r}.")
+        target = None if self.target is None else self._position(self.target)
+        found = self._table, self._findings, self.n_significant, target
+        threads = thread_count(None)
+        sets = redundant_sets(*found, afresh=self._partial, at_least=at_least, threads=threads)
+        return confirm_by_changes(sets, self._names, self.series, self._tables, at_least)
+
+    @property
+    def _partial(self) -> bool:
+        """Whether some strong pair of columns may be missing from the findings."""
+        cut = len(self._findings["x"]) < self.n_significant
+        return cut or self.target is not None or bool(self.given) or self.method != "adaptive"
 
     def plot_pair(
         self, x: str, y: str, *, lag: int | None = None, ax: "Axes | None" = None

@@ -1,0 +1,158 @@
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from pytest import approx
+from scipy.signal import lfilter
+
+import covary
+from covary._adjust.memory import Memory, Widening
+from covary._adjust.row_features import Scores
+
+DAY = np.datetime64("2020-01-01")
+
+
+def walks(rng, columns, rows):
+    return rng.normal(size=(columns, rows)).cumsum(axis=1)
+
+
+def named(series):
+    return {f"s{j}": values for j, values in enumerate(series)}
+
+
+def significant(result):
+    return set(result.pairs.head(result.n_significant).select("x", "y").rows())
+
+
+SERIES = {
+    "walks": walks,
+    "twice summed": lambda rng, *shape: walks(rng, *shape).cumsum(axis=1),
+    "AR": lambda rng, *shape: lfilter([1], [1, -0.9], rng.normal(size=shape)),
+    "trend": lambda rng, *shape: np.linspace(0, 4, shape[1]) + rng.normal(size=shape),
+    "season": lambda rng, *shape: 2 * np.sin(np.arange(shape[1]) / 2) + rng.normal(size=shape),
+    "volatility": lambda rng, *shape: rng.normal(size=shape) * np.exp(walks(rng, *shape) / 5),
+    "regimes": lambda rng, *shape: (rng.random(shape) < 0.06).cumsum(axis=1) % 2,
+}
+
+
+@pytest.mark.parametrize(
+    ("method", "kind"),
+    [("adaptive", kind) for kind in SERIES]
+    + [(method, kind) for method in ("chi2", "hsic", "dcor") for kind in ("walks", "season")],
+)
+def test_unrelated_series_are_not_dependent(rng, kind, method):
+    table = named(SERIES[kind](rng, 40, 200))
+    plain, safe = (
+        covary.scan(table, method=method, time_series=choice).pairs for choice in (False, "auto")
+    )
+    assert (plain["pvalue"] <= 0.05).mean() > 0.2
+    assert (safe["pvalue"] <= 0.05).mean() <= 0.075
+    assert (safe["pvalue"] <= 0.001).sum() <= 4
+    if method != "adaptive":
+        assert safe.sort("x", "y")["statistic"].equals(plain.sort("x", "y")["statistic"])
+
+
+@pytest.mark.parametrize("label", ["year", "text", "date"])
+def test_labels_of_periods_are_not_groups(rng, label):
+    period = np.arange(120) // 12
+    labels = {
+        "year": 2000 + period,
+        "text": [f"{2000 + p}-H1" for p in period],
+        "date": DAY + period,
+    }
+    table = named(SERIES["trend"](rng, 10, 120)) | {"when": labels[label]}
+    for exclude in None, "when":
+        assert not [
+            pair for pair in significant(covary.scan(table, exclude=exclude)) if "when" not in pair
+        ]
+
+
+def test_a_long_season_is_not_averaged_away(rng):
+    table = named(np.sin(np.arange(30_000) / 4) + 2 * rng.normal(size=(6, 30_000)))
+    assert covary.scan(table).n_significant == 0
+
+
+def test_inflation_is_bartletts_sum(rng, monkeypatch):
+    monkeypatch.setattr("covary._adjust.memory._LINE", 1e9)
+    codes = np.digitize(lfilter([1], [1, -0.8], rng.normal(size=(2, 300))), [-1, 0, 1])
+    features, memories = [], []
+    for own in codes.astype(np.uint8):
+        counts = np.bincount(own).astype(float)
+        values = np.arange(4) - own.mean()
+        features.append(values[own] / np.linalg.norm(values[own]))
+        memories.append(
+            Memory.of(
+                Scores(np.float32([values / np.linalg.norm(values[own])]), counts, False), own
+            )
+        )
+    x, y = (np.correlate(feature, feature, "full") for feature in features)
+    found = Widening.of(Memory.stack(memories), *np.array([[0], [1]]), np.array([[0, 0]]), 1, 0)
+    assert found.inflation.item() == approx(x @ y, rel=0.01)
+
+
+def test_one_serial_column_gets_the_plain_test(rng):
+    walk = walks(rng, 1, 500)[0]
+    table = {"walk": walk, "a": rng.normal(size=500), "b": rng.normal(size=500)}
+    assert_frame_equal(covary.scan(table).pairs, covary.scan(table, time_series=False).pairs)
+
+
+def test_prices_that_move_together_are_found_by_their_changes(rng):
+    steps = rng.normal(size=(3, 600))
+    steps[1] -= steps[0]
+    result = covary.scan(named(steps.cumsum(axis=1)))
+    first = result.pairs.row(0, named=True)
+    assert significant(result) == {("s0", "s1")} and result.series == ("s0", "s1", "s2")
+    assert first["shape"] == "decreasing" and first["strength"] == approx(0.707, abs=0.06)
+    assert "changes" in first["note"] and "not as series" in result.pairs["note"][1]
+    assert repr(result).count("time_series=False") == 1
+    assert pickle.loads(pickle.dumps(result))._pair("s0", "s1").reading == "changes"
+
+
+def test_true_treats_every_pair_as_series(rng):
+    table = named(rng.normal(size=(5, 100)))
+    forced, plain = (covary.scan(table, time_series=c).pairs.sort("x", "y") for c in (True, False))
+    assert forced["note"].str.contains("series").all()
+    assert (forced["pvalue"] >= plain["pvalue"]).all()
+
+
+@pytest.mark.parametrize("keys", [["mass"], ["group"], ["flag"], ["group", "mass"]])
+def test_sorting_changes_no_finding(rng, keys):
+    group, flag = rng.integers(4, size=600), rng.integers(2, size=600)
+    mass = np.exp(0.3 * (group + flag + rng.normal(size=600)))
+    table = pl.DataFrame(
+        {"group": np.array(list("abcd"))[group], "flag": flag, "mass": mass, "cube": mass**3}
+        | named(np.log(mass) + 0.3 * rng.normal(size=(4, 600)))
+    )
+    plain = covary.scan(table, time_series=False)
+    assert significant(covary.scan(table.sort(keys))) == significant(plain)
+    without = covary.scan(table.sort(keys), columns=["s0", "s1"]).pairs
+    assert without["pvalue"][0] == approx(
+        plain.pairs.filter(x="s0", y="s1")["pvalue"][0], rel=1e-9, abs=0
+    )
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_a_function_on_a_grid_is_found(rng, pair, noise):
+    x = np.linspace(-3, 3, 300)
+    assert pair(x, np.sin(2 * x) + noise * rng.normal(size=300))["pvalue"] < 1e-20
+
+
+def test_a_walk_does_not_depend_on_the_date(rng):
+    table = named(walks(rng, 60, 200)) | {"date": DAY + np.arange(200)}
+    assert (covary.scan(table, target="date").pairs["pvalue"] < 0.05).sum() <= 4
+
+
+def test_penguins_keep_their_findings(examples):
+    path = examples / "penguins.csv"
+    assert significant(covary.scan(path)) == significant(covary.scan(path, time_series=False))
+
+
+@pytest.mark.parametrize("target", [None, "s0"])
+def test_trends_are_neither_leaks_nor_twins(rng, target):
+    series = (rng.normal(size=(4, 500)) + 1).cumsum(axis=1)
+    result = covary.scan(named(series) | {"copy": 2 * series[1]}, target=target)
+    assert result.leaks == () and [found.columns for found in result.redundant()] == [
+        ("s1", "copy")
+    ]
