@@ -1,6 +1,6 @@
 """How a column's features remember their past, in a form that any pair can be judged from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import add
 from typing import Any, NamedTuple
@@ -16,7 +16,8 @@ from covary._table.tally import Counts
 _WINDOW = 8  # rows
 # A long series is summarised at this many frequencies and windows, so memory stays bounded.
 _DETAIL = 2048
-_RANK_ROWS = 16_384
+_RANK_ROWS = 8192
+_VALUES_AT_ONCE = 1 << 22
 # A line stands this many times above the frequencies around it, which noise seldom does.
 _LINE, _BACKGROUND = 5.0, 64
 
@@ -51,12 +52,8 @@ class Memory(NamedTuple):
 def _bands(
     values: Singles, codes: Codes, spans: set[tuple[int, int]]
 ) -> dict[tuple[int, int], tuple[Singles, Singles, float]]:
-    """One feature at a time, since a long series has no room for them all."""
     bands, running = {}, (0, 0, 0)
-    for done, scores in enumerate(values, 1):
-        feature = scores.take(codes)
-        windows = _by_window(np.square(feature))
-        own = _power(feature), windows, windows.sum() ** 2
+    for done, own in enumerate(_by_feature(values, codes), 1):
         running = tuple(map(add, running, own))
         # A band is either the features up to some order, or one alone.
         for span, sums in ((done - 1, done), own), ((0, done), running):
@@ -65,35 +62,45 @@ def _bands(
     return bands
 
 
+def _by_feature(values: Singles, codes: Codes) -> Iterator[tuple[Any, Any, Any]]:
+    """Each one's power, its squares by window, and their squared total."""
+    step = max(1, _VALUES_AT_ONCE // len(codes))
+    for start in range(0, len(values), step):
+        features = values[start : start + step].take(codes, axis=1)
+        windows = _by_window(np.square(features))
+        yield from zip(_power(features), windows, windows.sum(axis=1) ** 2, strict=True)
+
+
 def _band(power: Any, windows: Any, square: Any) -> tuple[Singles, Singles, Any]:
     total = max(windows.sum(), np.float32(1e-15))
     return _pooled(power / total), windows / total, total**2 / max(square, 1e-30)
 
 
-def _power(feature: Singles) -> Singles:
+def _power(features: Singles) -> Singles:
     """The periodogram, with its lines raised.
 
     Two trends, or two seasons in step, share two or three times what Bartlett's formula expects.
     """
-    amplitude = np.abs(_waves(feature))
-    starts = np.arange(0, max(len(amplitude) - _BACKGROUND // 2, 1), _BACKGROUND)
-    sizes = np.diff(starts, append=len(amplitude))
-    background = (np.add.reduceat(amplitude, starts) / sizes) ** 2 * (4 / np.pi) + 1e-20
+    amplitude = np.abs(_waves(features))
+    starts = np.arange(0, max(amplitude.shape[1] - _BACKGROUND // 2, 1), _BACKGROUND)
+    sizes = np.diff(starts, append=amplitude.shape[1])
+    means = np.add.reduceat(amplitude, starts, axis=1) / sizes.astype(np.float32)
+    floor = np.repeat(_LINE * 4 / np.pi * means**2 + 1e-20, sizes, axis=1)
     power: Singles = np.square(amplitude, out=amplitude)
-    lines = np.flatnonzero(power > np.repeat(_LINE * background.astype(np.float32), sizes))
-    height = power[lines] / background[starts.searchsorted(lines, "right") - 1] / _LINE
-    raised = np.ones(len(power) + 2, np.float32)
-    for beside in range(3):  # padding spreads a line over its neighbours
-        raised[lines + beside] = np.maximum(raised[lines + beside], np.minimum(height**2, 1.7))
-    power *= raised[1:-1]
+    lines = feature, frequency = np.divmod(np.flatnonzero(power > floor), power.shape[1])
+    gain, own = np.minimum(power[lines] / floor[lines], 1.3) ** 2, power.copy()
+    for beside in -1, 0, 1:  # padding spreads a line over its neighbours
+        near = feature, (frequency + beside).clip(0, power.shape[1] - 1)
+        power[near] = np.maximum(power[near], gain * own[near])
     return power
 
 
 def _waves(features: Singles) -> np.ndarray:
+    from scipy import fft
+
     # Padding keeps the end of a series from being taken for the past of its start.
-    rows = features.shape[-1]
-    step = 1 << max(rows.bit_length() - 3, 0)
-    return np.fft.rfft(features, 2 * step * {7: 8}.get(-(-rows // step), -(-rows // step)))[..., 1:]
+    waves: np.ndarray = fft.rfft(features, 2 * fft.next_fast_len(features.shape[1], real=True))
+    return waves[:, 1:]
 
 
 def _window(rows: int) -> int:
@@ -101,7 +108,8 @@ def _window(rows: int) -> int:
 
 
 def _by_window(values: Singles) -> Singles:
-    return np.add.reduceat(values, np.arange(0, len(values), _window(len(values))))
+    rows = values.shape[-1]
+    return np.add.reduceat(values, np.arange(0, rows, _window(rows)), axis=-1)
 
 
 def _pooled(spectrum: Singles) -> Singles:

@@ -75,6 +75,8 @@ def find_series(
     # Faint memory that no column proves alone, such as a shared season, shows in their number.
     if bdtrc(np.sum(doubtful & ~sure) - 1, np.sum(~sure), 1.5 * _DOUBTFUL_BELOW) < 0.001:
         sure = doubtful
+    # Among many columns a few look serial by chance, and those must not taint every doubtful one.
+    doubtful &= sure | (check.pvalues.min() < 0.05 / len(sure))
     levels = doubtful.astype(np.int8) + sure
     evident = check.pvalues < 0.001 / len(levels)
     if not evident.any() or np.count_nonzero(levels) < 2:

@@ -139,7 +139,11 @@ class SeriesTest:
 
     def __call__(self, tile: Tile) -> Findings:
         kinds = self.seriality.of_pairs(tile.x, tile.y)
-        found = self.levels.plain(tile, bool(kinds.any()))
+        # The levels of most series look dependent and are not, so their shapes can wait.
+        wait = tile.shapes_up_to < 1 and np.mean(kinds == SURE) > 0.5
+        found = self.levels.plain(
+            replace(tile, shapes_up_to=0) if wait else tile, bool(kinds.any())
+        )
         found |= {"plain_pvalue": found["pvalue"].copy(), "changes": np.zeros(len(kinds), bool)}
         pairs = np.flatnonzero((kinds == SURE) | ((kinds > 0) & (found["pvalue"] <= _HARMLESS)))
         if len(pairs):
@@ -172,7 +176,7 @@ class SeriesTest:
         describe = found["changes"][pairs] = speak & ~stepwise & (not changes.published)
         for key in ("strength", "shape", "n") if describe.any() else ():
             found[key][pairs[describe]] = steps[key][describe]
-        if "shape" in found:
+        if "shape" in found and (changes.published or tile.shapes_up_to == 1):
             lacking = speak & (found["shape"][pairs] == NO_SHAPE)
             found["shape"][pairs[lacking]] = steps["shape"][lacking]
 
