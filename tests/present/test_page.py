@@ -30,7 +30,7 @@ def test_it_opens_with_the_findings(visit, rng):
     table = {"id": np.arange(600), "x": x, "line": x + a / 5, "u": x**2 + b, "noise": c}
     page = visit(covary.scan(table))
     assert "6 pairs; 3 are dependent at a 5% false discovery rate" in page.inner_text("header")
-    strongest, missed = page.locator("#findings .card").all_inner_texts()
+    strongest, missed = page.locator("#findings .card").all_inner_texts()[:2]
     assert strongest.splitlines()[1].startswith("x and line rise together")
     assert "In 2 dependent pairs" in missed and "x and u follow a curve" in missed
     assert "x and line" not in missed

@@ -43,6 +43,14 @@ def test_an_effect_gives_only_a_bound_for_a_small_count(embedded):
     assert bar(5)[2].endswith("(5.0% true)")
 
 
+def test_leaks_and_redundant_sets_are_among_the_findings(rng):
+    size, other, noise = rng.normal(size=(3, 400))
+    table = {"size": size, "area": np.exp(size), "refund": other + noise / 100, "paid": other}
+    findings = covary.scan(table, target="paid").to_html().split('id="findings"')[1]
+    findings = findings.split("</section>")[0].replace("&#39;", "")
+    assert re.search("leaks.*refund", findings) and re.search("Redundant.*area", findings)
+
+
 def test_notices_keep_names_but_no_cell(rng, tmp_path):
     rows = "\n".join(f"{a:.2f},{b:.2f}" for a, b in rng.normal(size=(300, 2)))
     (path := tmp_path / "pay.csv").write_text(f"For Ada only\n\nage,pay\n1.5,ask Bo\n{rows}\n")

@@ -10,6 +10,7 @@ from covary._present.effect import effect_bars
 from covary._present.grid import Grid, Grids
 from covary._present.overview import Overview, Row
 from covary._present.terminal import plain, show_number, show_p
+from covary._table.kept import KeptChunks
 from covary._table.tally import Counts
 
 Json = dict[str, Any]
@@ -105,7 +106,10 @@ def _pair(row: Row, position: dict[str, int]) -> Json:
 class _Pictures:
     def __init__(self, overview: Overview) -> None:
         self._overview, self._grids = overview, Grids(overview.result, private=True)
-        self._left = max(_MOST_ROWS_COUNTED // overview.result.n_rows, _FEWEST_PICTURES)
+        chunks = overview.result._table.chunks
+        counted_ahead = isinstance(chunks, KeptChunks) and chunks.tables and not overview.lagged
+        rows = 1 if counted_ahead else overview.result.n_rows
+        self._left = max(_MOST_ROWS_COUNTED // rows, _FEWEST_PICTURES)
         self._cells_left = _MOST_CELLS
         self.axes: dict[Axis, int] = {}
 
