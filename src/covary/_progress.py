@@ -11,7 +11,7 @@ _PATIENCE = 1.0  # seconds
 
 
 @contextmanager
-def progress_bar(description: str, total: float, wanted: bool | None) -> Iterator[Progress]:
+def progress_bar(description: str, total: float | None, wanted: bool | None) -> Iterator[Progress]:
     """Yields a function to call with each amount of work done."""
     if wanted is False or (wanted is None and not (sys.stderr and sys.stderr.isatty())):
         yield lambda _: None

@@ -95,4 +95,5 @@ def _spelling(cells: pl.Series, word: str) -> pl.Series:
     if number is None:
         return texts == word
     numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return (texts == word) | ((numbers == number) & ~texts.str.contains(r"^0\d"))
+    equal: pl.Series = (numbers == number) & ~texts.str.contains(r"^0\d")
+    return (texts == word) | equal

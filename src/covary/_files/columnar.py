@@ -4,6 +4,7 @@ import io
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -22,6 +23,7 @@ _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 class _Slice:
     path: Path
     format: str
+    stamp: int  # when the file was last changed
     first: int
     height: int
 
@@ -31,7 +33,7 @@ class _Slice:
         # Polars makes categories straight from a Parquet dictionary, without visiting the texts.
         coded = [pl.nth(at).cast(pl.Categorical(pl.Categories.random())) for at in few]
         with _damage_refused(self.format):
-            query = _scan(self.path, self.format).slice(self.first, self.height)
+            query = _scan_file(self.path, self.format, self.stamp).slice(self.first, self.height)
             frame = query.with_columns(coded).select(pl.nth(wanted)).collect()
         return frame.get_columns(), Remarks(self.height)
 
@@ -48,11 +50,20 @@ def read_columnar(data: Content, format: str, options: ReadOptions) -> RawTable:
         check_width(len(schema), options)
         stretch: Stretch
         if path:
-            stretch = _Slice(path, format, 0, query.select(pl.len()).collect().item())
+            rows = query.select(pl.len()).collect().item()
+            stretch = _Slice(path, format, path.stat().st_mtime_ns, 0, rows)
         else:
             frame = query.collect()
             stretch = HeldStretch(frame, Remarks(frame.height))
     return RawTable([stretch] if stretch.height else [], schema.names(), schema.dtypes())
+
+
+@lru_cache(maxsize=4)
+def _scan_file(path: Path, format: str, stamp: int) -> pl.LazyFrame:
+    """A large file's footer takes longer to parse than a slice takes to read."""
+    query = _scan(path, format)
+    query.collect_schema()
+    return query
 
 
 def _scan(source: Path | io.BytesIO, format: str) -> pl.LazyFrame:

@@ -1,75 +1,89 @@
 """Pearson's r of chosen pairs, each over its own complete rows, by matrix products."""
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Sequence
+from functools import partial, reduce
 
 import numpy as np
 
 from covary._stats.moments import Floats
 from covary._table.parts import Parts
-from covary._table.products import centre_and_scale, chunk_sums, pair_sums, pearson, slabs
+from covary._table.products import (
+    centre_and_scale,
+    chunk_sums,
+    pair_sums,
+    pearson,
+    slabs,
+    standardised,
+)
 from covary._table.profile import Profile
 from covary._table.source import Source
 from covary._table.tally import Counts
 from covary._threads import thread_map
 
-_BAND = 64  # columns whose products with all others are held at once
-_PAIRS_IN_A_PASS = 1 << 19  # over a table that has to be read again
+_PAIRS_IN_A_BAND = 1 << 17  # A band is some columns, whose products with all others are held.
+_PAIRS_IN_A_READING = 1 << 19
+_FEWEST_IN_A_BAND = 32
+_SMALL_TABLE = 1 << 22  # values, which are then standardised only once
 
 
 def correlations(source: Source, profiles: Sequence[Profile], x: Counts, y: Counts) -> Floats:
     """NaN where either column is not a number, or holds an infinity."""
     scales = np.array([_centre_and_scale(profile) for profile in profiles])
-    usable = np.isfinite(scales[:, 0])
-    result, width = np.full(len(x), np.nan), _BAND
-    waiting = usable[x] & usable[y]
+    usable, names = np.isfinite(scales[:, 0]), [profile.name for profile in profiles]
+    result, waiting, held = np.full(len(x), np.nan), usable[x] & usable[y], _PAIRS_IN_A_BAND
     if isinstance(parts := source.chunks, Parts):
         for pair in np.flatnonzero(waiting) if parts.correlations else ():
-            names = frozenset((profiles[x[pair]].name, profiles[y[pair]].name))
-            result[pair] = parts.correlations.get(names, np.nan)
-        waiting &= np.isnan(result)
-        width = max(width, _PAIRS_IN_A_PASS // len(profiles))
-    band = np.where(waiting, x // width + 1, 0).astype(np.uint16)
-    bands = np.flatnonzero(np.bincount(band)[1:]) + 1
-    for number in source.workers.track("Correlating", bands.tolist(), len(bands)):
+            result[pair] = parts.correlations.get(
+                frozenset((names[x[pair]], names[y[pair]])), np.nan
+            )
+        waiting, held = waiting & np.isnan(result), _PAIRS_IN_A_READING
+    band = (x // max(_FEWEST_IN_A_BAND, held // len(profiles)) + 1).astype(np.uint16) * waiting
+    bands = [number for number in range(1, int(band.max(initial=0)) + 1) if number in band]
+    if len(bands) > 1 and len(names) * profiles[0].rows <= _SMALL_TABLE:
+        block = standardised([own.values for own in source.whole(names)], slice(None), scales)
+        sums, threads = partial(_block_sums, block), source.workers.threads
+    else:
+        sums, threads = partial(_source_sums, source, names, scales), 1
+
+    def fill(number: int) -> None:
         pairs = np.flatnonzero(band == number)
-        result[pairs] = _band(source, profiles, scales, x[pairs], y[pairs])
+        result[pairs] = pearson(*sums(*_renumbered(x[pairs], y[pairs], len(names))))
+
+    list(source.workers.track("Correlating", thread_map(fill, bands, threads), len(bands)))
     return result
 
 
-def _band(
-    source: Source, profiles: Sequence[Profile], scales: Floats, x: Counts, y: Counts
-) -> Floats:
-    role = np.zeros(len(profiles), np.intp)
+def _renumbered(x: Counts, y: Counts, columns: int) -> tuple[Counts, Counts, Counts]:
+    """The columns in use, those of x first, and the pairs as places among them."""
+    role, place = np.zeros((2, columns), np.intp)
     role[y], role[x] = 1, 2
-    order = np.argsort(-role, kind="stable")[: np.count_nonzero(role)]
-    place = np.zeros(len(profiles), np.intp)
-    place[order] = np.arange(len(order))
-    names = [profiles[position].name for position in order]
-    return pearson(*reduce(np.add, _sums(source, names, scales[order], place[x], place[y])))
+    used = np.argsort(-role, kind="stable")[: np.count_nonzero(role)]
+    place[used] = np.arange(len(used))
+    return used, place[x], place[y]
 
 
-def _sums(
-    source: Source, names: list[str], scales: Floats, x: Counts, y: Counts
-) -> Iterator[Floats]:
+def _block_sums(block: Floats, used: Counts, x: Counts, y: Counts) -> Floats:
+    return pair_sums(block[used], x, y)
+
+
+def _source_sums(
+    source: Source, names: Sequence[str], scales: Floats, used: Counts, x: Counts, y: Counts
+) -> Floats:
+    names, scales = [names[position] for position in used.tolist()], scales[used]
     if isinstance(source.chunks, Parts):
-        yield from source.chunks.visit(
+        found = source.chunks.visit(
             lambda chunk: chunk_sums([column.values for column in chunk], scales, x, y),
             names,
             "Reading for correlations",
         )
-        return
-    for chunk in source.chunks():
-        by_name = {column.name: column.values for column in chunk}
-        yield from _slab_sums([by_name[name] for name in names], scales, x, y, source)
-
-
-def _slab_sums(
-    columns: list[Floats], scales: Floats, x: Counts, y: Counts, source: Source
-) -> Iterator[Floats]:
+        return reduce(np.add, found)
+    columns = [column.values for column in source.whole(names)]
     tasks = list(slabs(len(columns), len(columns[0])))
     threads = source.workers.threads if len(tasks) > 1 else 1
-    return thread_map(lambda rows: pair_sums(columns, rows, scales, x, y), tasks, threads)
+    found = thread_map(
+        lambda rows: pair_sums(standardised(columns, rows, scales), x, y), tasks, threads
+    )
+    return reduce(np.add, found)
 
 
 def _centre_and_scale(profile: Profile) -> tuple[float, float]:

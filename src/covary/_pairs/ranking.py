@@ -16,6 +16,7 @@ Positions = NDArray[np.integer[Any]]
 
 _SPARE_ROOM = 100_000
 _MOST_PARTS = 5000
+_TIE_BREAKS = ("pvalue", "x", "y", "lag")
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,17 @@ def _ordered(findings: Findings, alpha: float, top: int | None) -> Findings:
 
 def _order(findings: Findings) -> Positions:
     """Strongest first; ties go to the smaller p-value, then to the table's order."""
-    keys = {"weakness": -findings["strength"]} | {
-        key: findings[key] for key in ("pvalue", "x", "y", "lag") if key in findings
-    }
-    order = pl.DataFrame(keys).select(pl.arg_sort_by(list(keys), maintain_order=True))
-    return order.to_series().to_numpy()
+    strength = findings["strength"]
+    # One key settles nearly all: most ties are at no strength, where the p-value takes its place.
+    key = np.negative(strength)
+    np.copyto(key, findings["pvalue"], where=strength == 0)
+    key[np.isnan(key)] = np.inf
+    order = key.argsort()
+    key.sort()
+    tied = np.append(False, key[1:] == key[:-1])
+    tied[:-1] |= tied[1:]
+    if len(order) > 1 and tied.any():
+        rest = {name: findings[name][order[tied]] for name in _TIE_BREAKS if name in findings}
+        keys = pl.DataFrame({"key": key[tied]} | rest)
+        order[tied] = order[tied][keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()]
+    return order

@@ -17,9 +17,11 @@ from covary._errors import InputError
 from covary._files.values import number_levels
 from covary._files.wording import counted
 from covary._table.column import MISSING_LEVEL, Column, ColumnType, as_levels, show_value
+from covary._table.dictionary import ROWS_WORTH_HASHING, find_dictionary
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _LARGEST_EXACT_INTEGER = 2**53
+_MICROSECONDS_IN_A_DAY = 86_400e6
 _TEXTS_SAMPLED, _MANY_TEXTS = 2000, 1950
 
 
@@ -71,6 +73,8 @@ def _from_polars(name: str, series: pl.Series) -> Column:
         return Column(name, "ordinal", positions, dtype.categories.to_list())
     if isinstance(dtype, pl.String | pl.Categorical):
         return _from_text(name, series)
+    if dtype == pl.Date:
+        return Column(name, "date", series.to_physical().to_numpy() * _MICROSECONDS_IN_A_DAY)
     if dtype == pl.Time:
         return _from_array(name, series.cast(pl.Duration).to_numpy())
     if dtype.is_temporal() or (dtype.is_numeric() and dtype not in (pl.Decimal, pl.Int128)):
@@ -103,7 +107,7 @@ def _from_pandas(name: str, series: Any) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _from_array(name, series.to_numpy())
     if hasattr(dtype, "categories"):
-        index, levels = np.asarray(series.array.codes), [str(v) for v in dtype.categories]
+        index, levels = np.asarray(series.array.codes), list(map(str, dtype.categories.tolist()))
         if dtype.ordered:
             return Column(name, "ordinal", np.where(index < 0, np.nan, index), levels)
         return Column(name, "categorical", index, levels)
@@ -229,10 +233,12 @@ def _read_text(column: Column) -> Column:
 def _as_categorical(column: Column) -> Column:
     if not column.ordered:
         return column
-    distinct, index = np.unique(column.values, return_inverse=True)
-    levels = [show_value(float(v), column.type, column.levels, 17) for v in distinct if v == v]
+    few = find_dictionary(column.values) if len(column.values) >= ROWS_WORTH_HASHING else None
+    distinct, index = np.unique(few.values if few else column.values, return_inverse=True)
+    levels = [show_value(float(v) + 0, column.type, column.levels, 17) for v in distinct if v == v]
     index[index >= len(levels)] = MISSING_LEVEL
-    return Column(column.name, "categorical", index, levels)
+    index = index.astype(np.int32)
+    return Column(column.name, "categorical", index.take(few.index) if few else index, levels)
 
 
 def _as_numeric(column: Column) -> Column:

@@ -1,6 +1,7 @@
 """A numeric column as its few distinct values, found by hashing, which is quicker than sorting."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,11 @@ from covary._compiled import kernel, unsigned
 from covary._stats.moments import Floats
 
 MOST_ENTRIES = 2**16 - 1
+ROWS_WORTH_HASHING = 20_000
 
 
-class Dictionary(NamedTuple):
+@dataclass(frozen=True)
+class Dictionary:
     """`values[index]` is the column. The values are in no order, and equal ones may repeat."""
 
     values: Floats

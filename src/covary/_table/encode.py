@@ -3,21 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._compiled import kernel
-from covary._stats.moments import Floats
 from covary._table.column import Column, ManyLevels
 from covary._table.counts import Codes as Codes
-from covary._table.dictionary import read_only
 from covary._table.groups import ROWS_WORTH_A_THREAD, in_groups, packed
 from covary._table.kept import KeptChunks
 from covary._table.parts import Parts
 from covary._table.profile import Profile
+from covary._table.search import find_classes
 from covary._table.source import Chunk, Source
 from covary._table.tally import Counts
 from covary._workers import Workers
@@ -119,34 +117,5 @@ def class_numbers(column: Column, profile: Profile) -> NDArray[np.uint16]:
     if isinstance(column.levels, ManyLevels):
         numbers[:-1] = column.levels.texts.replace_strict(own, default=len(own)).to_numpy()
     else:
-        numbers[:-1] = [own.get(level, len(own)) for level in column.levels]
+        numbers[:-1] = list(map(own.get, column.levels, repeat(len(own))))
     return numbers.take(column.values)
-
-
-def find_classes(values: NDArray[Any], lows: Floats) -> NDArray[np.uint16]:
-    """The first class has no lower end, and NaN has the number after the last."""
-    found = np.empty(len(values), np.uint16)
-    _find_classes(read_only(np.ascontiguousarray(values, dtype=np.float64)), lows, found)
-    return found
-
-
-@kernel
-def _find_classes(values: Floats, lows: Floats, found: NDArray[np.uint16]) -> None:
-    """Count the classes that start at or below each value. Unlike a search, this vectorises."""
-    block = np.uint64(512)
-    passed = np.empty(block, np.int64)
-    for first in range(0, len(values), 512):
-        start, size = np.uint64(first), np.uint64(min(512, len(values) - first))
-        for i in range(size):
-            passed[i] = len(lows) if np.isnan(values[start + i]) else 0
-        for k in range(1, len(lows), 4):
-            last = len(lows) - 1
-            a = lows[k]
-            b = lows[k + 1] if k + 1 <= last else np.nan
-            c = lows[k + 2] if k + 2 <= last else np.nan
-            d = lows[k + 3] if k + 3 <= last else np.nan
-            for i in range(size):
-                value = values[start + i]
-                passed[i] += (value >= a) + (value >= b) + (value >= c) + (value >= d)
-        for i in range(size):
-            found[start + i] = passed[i]

@@ -18,7 +18,7 @@ class KeptChunks(Sequence[Codes]):
     items: Sequence[Kept[Codes]]
     lengths: Sequence[int]
     workers: Workers
-    # Of all pairs, in the order of `np.triu_indices`. Codes stay on a cluster only if these are here.
+    # Of all pairs, in the order of `np.triu_indices`. Without them, no codes stay on a cluster.
     tables: Tables | None
 
     def __len__(self) -> int:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from covary._stats.moments import Floats
 from covary._table.tally import Counts
 
-_SLAB = 1 << 17  # values standardised at once
-_FEWEST_SLAB_ROWS = 2048
+_SLAB = 1 << 18  # values standardised at once
+_FEWEST_SLAB_ROWS = 4096
 _MOST_SLAB_VALUES = 1 << 22
 
 
@@ -25,21 +25,24 @@ def slabs(columns: int, rows: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def pair_sums(
-    columns: Sequence[NDArray[Any]], rows: slice, scales: Floats, x: Counts, y: Counts
-) -> Floats:
-    """n, Σx, Σy, Σx², Σy² and Σxy. It is quickest if the x columns come first."""
-    block = np.stack([values[rows] for values in columns], dtype=np.float64)
+def standardised(columns: Sequence[NDArray[Any]], rows: slice, scales: Floats) -> Floats:
+    block = np.array([values[rows] for values in columns], dtype=np.float64)
     block -= scales[:, :1]
     block *= scales[:, 1:]
-    lead, totals = int(x.max()) + 1, block.sum(axis=1)
+    return block
+
+
+def pair_sums(block: Floats, x: Counts, y: Counts) -> Floats:
+    """n, Σx, Σy, Σx², Σy² and Σxy. `block` is overwritten. Its x columns had best come first."""
+    lead, totals = int(x.max()) + 1, block @ np.ones(block.shape[1])
     gappy = np.flatnonzero(np.isnan(totals))
     gaps = np.isnan(block[gappy])
-    block[gappy] = np.where(gaps, 0, block[gappy])
+    for column, its in zip(gappy, gaps, strict=True):
+        block[column, its] = 0
     # A matrix times its own transpose takes half the work.
     products = ((block if 2 * lead > len(block) else block[:lead]) @ block.T)[x, y]
     if not len(gappy):
-        n, squares = np.full(len(x), block.shape[1]), np.einsum("ij,ij->i", block, block)
+        n, squares = np.full(len(x), block.shape[1]), np.vecdot(block, block)
         return np.stack([n, totals[x], totals[y], squares[x], squares[y], products])
     # Columns without gaps share the first row of `present`.
     present, own = np.ones((len(gappy) + 1, block.shape[1])), np.zeros(len(block), np.intp)
@@ -53,7 +56,7 @@ def pair_sums(
 def chunk_sums(columns: Sequence[NDArray[Any]], scales: Floats, x: Counts, y: Counts) -> Floats:
     total = np.zeros((6, len(x)))
     for rows in slabs(len(columns), len(columns[0])):
-        total += pair_sums(columns, rows, scales, x, y)
+        total += pair_sums(standardised(columns, rows, scales), x, y)
     return total
 
 

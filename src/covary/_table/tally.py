@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from covary._stats.moments import Floats
 from covary._table.column import MOST_LEVELS, Column, as_texts
-from covary._table.dictionary import find_dictionary
+from covary._table.dictionary import ROWS_WORTH_HASHING, find_dictionary
 
 Counts = NDArray[np.int64]
 
-# In a column this long, hashing pays if there turn out to be few values.
-_ROWS_WORTH_HASHING = 20_000
 _FEW_VALUES = 1023
 
 
@@ -28,7 +26,7 @@ class Tally:
 
     @classmethod
     def of(cls, column: Column) -> "Tally":
-        if len(column.values) >= _ROWS_WORTH_HASHING and (
+        if len(column.values) >= ROWS_WORTH_HASHING and (
             few := find_dictionary(column.values, _FEW_VALUES)
         ):
             return cls.weighted(few.values, few.counts)

@@ -1,1 +1,1 @@
-"""Profiling and encoding a table in one reading, a chunk at a time, with the classes it has whole."""
+"""Profiling and encoding a table a chunk at a time, into the classes that it has as a whole."""

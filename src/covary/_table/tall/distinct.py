@@ -35,9 +35,13 @@ def estimate(registers: Registers, present: int) -> int:
 @kernel
 def _lower(keys: NDArray[np.uint64], registers: Registers) -> None:
     u = unsigned
-    for row in range(len(keys)):
-        mixed = (keys[row] ^ (keys[row] >> u(32))) * u(0xD6E8FEB86659FD93)
-        mixed = (mixed ^ (mixed >> u(32))) * u(0xD6E8FEB86659FD93)
-        mixed ^= mixed >> u(32)
-        register = (mixed >> u(40)) & u(len(registers) - 1)
-        registers[register] = min(registers[register], np.uint32(mixed))
+    hashes = np.empty(512, np.uint64)
+    for first in range(0, len(keys), 512):
+        start, size = u(first), u(min(512, len(keys) - first))
+        for i in range(size):
+            mixed = (keys[start + i] ^ (keys[start + i] >> u(32))) * u(0xD6E8FEB86659FD93)
+            mixed = (mixed ^ (mixed >> u(32))) * u(0xD6E8FEB86659FD93)
+            hashes[i] = mixed ^ (mixed >> u(32))
+        for i in range(size):
+            register = (hashes[i] >> u(40)) & u(len(registers) - 1)
+            registers[register] = min(registers[register], np.uint32(hashes[i]))

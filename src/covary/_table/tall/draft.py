@@ -12,8 +12,9 @@ from covary._compiled import kernel, unsigned
 from covary._stats.moments import Floats
 from covary._table.column import Column, as_texts
 from covary._table.dictionary import find_dictionary, read_only
-from covary._table.encode import class_numbers, find_classes
+from covary._table.encode import class_numbers
 from covary._table.profile import Profile
+from covary._table.search import find_classes
 from covary._table.tall.distinct import Registers, sketch
 from covary._table.tall.pilot import Guess
 from covary._table.tally import Counts, Tally, are_whole, level_counts
@@ -21,10 +22,11 @@ from covary._table.tally import Counts, Tally, are_whole, level_counts
 
 @dataclass(frozen=True)
 class Draft:
-    """`short.values[index]` has the same classes as the column, if the guess was right."""
+    """A column in short: as it is, as a dictionary, or with stand-ins for most of its values."""
 
     short: Column
-    index: NDArray[Any] | None
+    index: NDArray[Any] | None  # each row's entry in `short`; with stand-ins, its stretch
+    stand_ins: int
     values: Floats  # distinct and rising; none for a categorical column
     # The rows below each of `values`, and the total; None if that is 0, 1, 2... Or, by level, rows.
     rows: NDArray[Any] | None
@@ -33,6 +35,8 @@ class Draft:
         numbers = class_numbers(self.short, profile)
         if self.index is None:
             codes[:] = numbers
+        elif self.stand_ins:
+            _weave(numbers, read_only(self.index), self.stand_ins + 1, codes)
         else:
             _look_up(numbers, read_only(self.index), codes)
 
@@ -112,7 +116,7 @@ def draft_column(
     else:
         counts = level_counts(column)
         values = column.values.astype(np.min_scalar_type(-len(counts) - 1))
-        draft = Draft(replace(column, values=values), None, np.zeros(0), counts)
+        draft = Draft(replace(column, values=values), None, 0, np.zeros(0), counts)
         tally = Tally(np.zeros(0), np.zeros(0, np.int64), rows - int(counts.sum()))
         keys, whole = as_texts(column.levels).filter(counts > 0).hash().to_numpy(), False
     header = replace(column, values=np.zeros(0), levels=column.levels if column.ordered else ())
@@ -124,31 +128,30 @@ def draft_column(
 def _draft_values(column: Column, guess: Guess) -> tuple[Draft, Tally, Floats]:
     """The draft, its tally, and an array with each of the column's values in it."""
     index: NDArray[Any] | None = None
-    if len(guess.edges):
+    if stand_ins := len(guess.stand_ins):
         seen = np.ascontiguousarray(column.values, dtype=np.float64)
         short, index, tally = _bracket(seen, guess)
     elif few := find_dictionary(column.values):
-        short, index, tally = few.values, few.index, Tally.weighted(few.values, few.counts)
+        short, tally = few.values, Tally.weighted(few.values, few.counts)
+        index = few.index.astype(np.min_scalar_type(len(short)), copy=False)
         seen = tally.values
     else:
         short = np.array(column.values, dtype=np.float64)
         tally = Tally.sorting(short.copy())
         seen = tally.values
-    if index is not None:
-        index = index.astype(np.min_scalar_type(len(short)), copy=False)
     below = None
     if tally.present > tally.distinct:
         below = np.append(0, tally.counts.cumsum()).astype(np.min_scalar_type(tally.present))
-    return Draft(replace(column, values=short), index, tally.values, below), tally, seen
+    return Draft(replace(column, values=short), index, stand_ins, tally.values, below), tally, seen
 
 
-def _bracket(values: Floats, guess: Guess) -> tuple[Floats, NDArray[np.uint32], Tally]:
+def _bracket(values: Floats, guess: Guess) -> tuple[Floats, NDArray[np.uint8], Tally]:
     """The stand-ins, then NaN, then the values that are kept, in the order of their rows."""
     lumps = len(guess.stand_ins)
-    short, index = np.empty(len(values) + lumps + 2), np.empty(len(values), np.uint32)
+    short, stretches = np.empty(len(values) + lumps + 2), find_classes(values, guess.edges)
     short[: lumps + 1] = np.append(guess.stand_ins, np.nan)
     counts = np.zeros(len(guess.edges) + 1, np.int64)
-    size = _split(read_only(values), find_classes(values, guess.edges), short, index, counts)
+    size = _split(read_only(values), stretches, short, counts)
     kept, filled = Tally.sorting(short[lumps + 1 : size].copy()), np.flatnonzero(counts[1:-1:2])
     stand_ins = guess.stand_ins[filled]
     places = kept.values.searchsorted(stand_ins)
@@ -157,7 +160,7 @@ def _bracket(values: Floats, guess: Guess) -> tuple[Floats, NDArray[np.uint32], 
         np.insert(kept.counts, places, counts[1::2][filled]),
         int(counts[-1]),
     )
-    return short[:size].copy(), index, tally
+    return short[:size].copy(), stretches.astype(np.uint8), tally
 
 
 def _ends(tally: Tally) -> Tally:
@@ -176,23 +179,28 @@ def _ranges(starts: NDArray[np.intp], stops: NDArray[np.intp]) -> NDArray[np.int
 
 
 @kernel
-def _split(
-    values: Floats,
-    stretches: NDArray[np.uint16],
-    short: Floats,
-    index: NDArray[np.uint32],
-    counts: Counts,
-) -> int:
+def _split(values: Floats, stretches: NDArray[np.uint16], short: Floats, counts: Counts) -> int:
     u = unsigned
     size = u(len(counts) // 2)
     for row in range(len(values)):
         stretch = u(stretches[row])
-        kept = u(1) - (stretch & u(1))
         counts[stretch] += 1
         short[size] = values[row]
-        index[row] = kept * size + (u(1) - kept) * (stretch >> u(1))
-        size += kept
+        size += u(1) - (stretch & u(1))
     return int(size)
+
+
+@kernel
+def _weave(
+    numbers: NDArray[np.uint16], stretches: NDArray[np.uint8], first_kept: int, codes: NDArray[Any]
+) -> None:
+    u = unsigned
+    upcoming = u(first_kept)
+    for row in range(len(stretches)):
+        stretch = u(stretches[row])
+        kept = u(1) - (stretch & u(1))
+        codes[row] = numbers[kept * upcoming + (u(1) - kept) * (stretch >> u(1))]
+        upcoming += kept
 
 
 @kernel

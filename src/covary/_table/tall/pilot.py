@@ -99,7 +99,7 @@ def _bracketed(guess: Guess, rising: Floats, samples: Sequence[_Sample], rules: 
     between = np.stack([np.nextafter(highs[:-1], np.inf), lows[1:]], axis=1)
     edges = np.append(-np.inf, between[between[:, 0] < between[:, 1]])
     kept = rising[edges.searchsorted(rising, "right") % 2 == 1]
-    if len(kept) > _MOST_KEPT * size:
+    if len(kept) > _MOST_KEPT * size or len(edges) > np.iinfo(np.uint8).max:
         return guess
     probes = np.union1d(kept[:: len(kept) // _MOST_PROBES + 1], edges[1::2])
     return replace(guess, edges=edges, probes=probes)

@@ -1,6 +1,6 @@
-"""Profile, encode and count, for a table in parts. Each part is read once, where the workers are."""
+"""Profile, encode and count, for a table in parts. Each part is read once, by a worker."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
@@ -75,7 +75,7 @@ class _Drafting:
             scales = np.array([(guess.centre, guess.scale) for guess in self.guesses.values()])
             x, y = np.triu_indices(len(used), 1)
             with np.errstate(all="ignore"):
-                values = [columns[position].values for position in used]
+                values = [columns[position].values for position in used.tolist()]
                 sums[:, used[x], used[y]] = chunk_sums(values, scales[used], x, y)
         return sums
 
@@ -198,7 +198,8 @@ def encode_parts(parts: Parts, profiles: Sequence[Profile]) -> CodedTable:
         p.name: class_numbers(parts.loaded[p.name], p) for p in profiles if p.name in parts.loaded
     }
     cells = (int(sizes.sum()) ** 2 - int(sizes @ sizes)) // 2
-    ahead = 0 < cells <= _MOST_CELLS_COUNTED_AHEAD and (workers.client or len(sizes) <= _NARROW)
+    worthwhile = workers.client is not None or len(sizes) <= _NARROW
+    ahead = worthwhile and 0 < cells <= _MOST_CELLS_COUNTED_AHEAD
     x, y = np.triu_indices(len(sizes) if ahead else 0, 1)
 
     def work(drafts: Drafts, number: int) -> tuple[Codes, Tables | None]:
@@ -212,10 +213,14 @@ def encode_parts(parts: Parts, profiles: Sequence[Profile]) -> CodedTable:
         return codes, count_chunk(codes, sizes, x, y) if ahead else None
 
     items: list[Kept[Codes]] = []
-    done = workers.keep(work, parts.drafts, "Counting" if ahead else "Encoding")
-    counted = (own for kept, own in done if items.append(kept) is None and own)  # type: ignore[func-returns-value]
-    tables = Tables.total(counted, sizes[x], sizes[y])
-    if workers.client and (not ahead or starts[-1] * len(sizes) <= CODES_GATHERED):
+
+    def counted() -> Iterator[Tables]:
+        for kept, own in workers.keep(work, parts.drafts, "Counting" if ahead else "Encoding"):
+            items.append(kept)
+            yield from [own] if own else []
+
+    tables = Tables.total(counted(), sizes[x], sizes[y])
+    if workers.client is not None and (not ahead or starts[-1] * len(sizes) <= CODES_GATHERED):
         fetched = workers.visit(lambda codes, _: codes, items, "Fetching codes")
         items, workers = list(map(Shelf().put, fetched)), workers.local
     lengths = np.diff(starts).tolist()
