@@ -1,10 +1,12 @@
 """How loops are compiled."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -12,10 +14,38 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned: Any = np.uint64
 signed: Any = np.int64
 
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and let other threads run."""
-    # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-    options = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-    compile = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **options)
-    return cast(Function, compile(function))
+    try:
+        return cast(Function, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
+    except RuntimeError:  # neither the installation nor the user's cache folder can be written
+        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says why a first run waits. A loop that comes from the cache raises no event."""
+
+    compiled = 0
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("covary."):
+            self.compiled += 1
+            # One or two loops take too little time to need an excuse.
+            if self.compiled == 3 and _is_watched():
+                print("covary: compiling for this machine; later runs skip this.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def _is_watched() -> bool:
+    """True for the command, a terminal or a notebook. A library is otherwise silent."""
+    interactive = {"covary._cli.app", "ipykernel"} & sys.modules.keys()
+    return sys.stderr is not None and (bool(interactive) or sys.stderr.isatty())
+
+
+event.register("numba:compile", _Announcer())

@@ -64,7 +64,7 @@ class ConditionalTest:
         }
         if tile.corners:
             z = (statistics - pairs.dims) / np.sqrt(2 * np.maximum(pairs.dims, 0.25))
-            findings["corners"] = np.stack([z, corners, weights], axis=1)
+            findings["corners"] = np.stack([z, corners, weights])
         return findings
 
     def _shapes(self, tile: Tile, pairs: "_Pairs", wanted: Mask) -> np.ndarray:

@@ -1,9 +1,8 @@
 """How a column's features remember their past, in a form that any pair can be judged from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from operator import add
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,60 +34,51 @@ class Memory(NamedTuple):
     def of(cls, scores: Scores, codes: Codes) -> "Memory":
         if not len(scores.values):  # a constant
             scores = replace(scores, values=np.zeros((1, len(scores.counts)), np.float32))
-        spans = [(low, high) for low, high in scores.spans.tolist()]
-        bands, ranks = _bands(scores.values, codes, set(spans)), _ranks(scores, codes, set(spans))
-        spectra, activity, dims = map(np.array, zip(*(bands[span] for span in spans), strict=True))
-        present = _by_window((scores.counts > 0).astype(np.float32).take(codes))
-        activity = np.vstack([activity, present / max(present.sum(), 1)])
+        slots, spans = np.arange(len(scores.values)), scores.spans
+        members = ((spans[:, :1] <= slots) & (slots < spans[:, 1:])).astype(np.float32)
+        step, parts = max(1, _VALUES_AT_ONCE // len(codes)), []
+        for start in range(0, len(slots), step):  # a long series has no room for them all
+            features = scores.values[start : start + step].take(codes, axis=1)
+            waves = _waves(features)
+            parts.append((_pooled(_power(waves)), _by_window(np.square(features))))
+        powers, windows = map(np.concatenate, zip(*parts, strict=True))
+        sizes = windows.sum(axis=1)
+        shares = members / np.maximum(members @ sizes, 1e-15)[:, None]
+        dims = 1 / np.maximum(np.square(shares * sizes, dtype=np.float64).sum(axis=1), 1e-30)
         dims[0] *= np.nan if scores.orders and scores.stand_for > 1 else scores.stand_for
-        filled = np.asarray(scores.counts.sum() / len(codes))
-        return cls(spectra, activity, dims, np.array([ranks[span] for span in spans]), filled)
+        present = _by_window((scores.counts > 0).astype(np.float32).take(codes))
+        activity = np.vstack([shares @ windows, present / max(present.sum(), 1)])
+        ranks = (
+            _ranks(waves, sizes, spans)
+            if len(codes) <= _RANK_ROWS
+            else _sampled_ranks(scores, codes)
+        )
+        return cls(shares @ powers, activity, dims, ranks, np.asarray(present.sum() / len(codes)))
+
+    @property
+    def inflation(self) -> Floats:
+        """Of each column's rank, against a series like itself."""
+        own: Floats = np.square(self.spectra[..., 1, :], dtype=np.float64).sum(axis=-1)
+        return own
 
     @classmethod
     def stack(cls, columns: Sequence["Memory"]) -> "Memory":
         return cls(*map(np.array, zip(*columns, strict=True)))
 
 
-def _bands(
-    values: Singles, codes: Codes, spans: set[tuple[int, int]]
-) -> dict[tuple[int, int], tuple[Singles, Singles, float]]:
-    bands, running = {}, (0, 0, 0)
-    for done, own in enumerate(_by_feature(values, codes), 1):
-        running = tuple(map(add, running, own))
-        # A band is either the features up to some order, or one alone.
-        for span, sums in ((done - 1, done), own), ((0, done), running):
-            if span in spans:
-                bands[span] = _band(*sums)
-    return bands
-
-
-def _by_feature(values: Singles, codes: Codes) -> Iterator[tuple[Any, Any, Any]]:
-    """Each one's power, its squares by window, and their squared total."""
-    step = max(1, _VALUES_AT_ONCE // len(codes))
-    for start in range(0, len(values), step):
-        features = values[start : start + step].take(codes, axis=1)
-        windows = _by_window(np.square(features))
-        yield from zip(_power(features), windows, windows.sum(axis=1) ** 2, strict=True)
-
-
-def _band(power: Any, windows: Any, square: Any) -> tuple[Singles, Singles, Any]:
-    total = max(windows.sum(), np.float32(1e-15))
-    return _pooled(power / total), windows / total, total**2 / max(square, 1e-30)
-
-
-def _power(features: Singles) -> Singles:
+def _power(waves: np.ndarray) -> Singles:
     """The periodogram, with its lines raised.
 
-    Two trends, or two seasons in step, share two or three times what Bartlett's formula expects.
+    Two trends, or two seasons in step, share at least twice what Bartlett's formula expects.
     """
-    amplitude = np.abs(_waves(features))
+    amplitude = np.abs(waves)
     starts = np.arange(0, max(amplitude.shape[1] - _BACKGROUND // 2, 1), _BACKGROUND)
     sizes = np.diff(starts, append=amplitude.shape[1])
     means = np.add.reduceat(amplitude, starts, axis=1) / sizes.astype(np.float32)
     floor = np.repeat(_LINE * 4 / np.pi * means**2 + 1e-20, sizes, axis=1)
     power: Singles = np.square(amplitude, out=amplitude)
     lines = feature, frequency = np.divmod(np.flatnonzero(power > floor), power.shape[1])
-    gain, own = np.minimum(power[lines] / floor[lines], 1.3) ** 2, power.copy()
+    gain, own = np.minimum(power[lines] / floor[lines], 1.2) ** 2, power.copy()
     for beside in -1, 0, 1:  # padding spreads a line over its neighbours
         near = feature, (frequency + beside).clip(0, power.shape[1] - 1)
         power[near] = np.maximum(power[near], gain * own[near])
@@ -112,37 +102,39 @@ def _by_window(values: Singles) -> Singles:
     return np.add.reduceat(values, np.arange(0, rows, _window(rows)), axis=-1)
 
 
-def _pooled(spectrum: Singles) -> Singles:
+def _pooled(powers: Singles) -> Singles:
     """Pooled frequencies keep their mean and, apart, any peak: a season must not average out."""
-    pool = -(-len(spectrum) // _DETAIL)
-    scale = np.float32(np.sqrt(pool / len(spectrum)))
+    count = powers.shape[1]
+    pool = -(-count // _DETAIL) if count > 4 * _DETAIL else 1
+    scale = np.float32(np.sqrt(pool / count))
     if pool == 1:
-        return spectrum * scale
-    pools = np.pad(spectrum, (0, -len(spectrum) % pool)).reshape(-1, pool)
-    mean = pools.mean(axis=1)
+        return powers * scale
+    pools = np.pad(powers, [(0, 0), (0, -count % pool)]).reshape(len(powers), -1, pool)
+    even = np.full(pool, 1 / pool, np.float32)
+    mean, square = pools @ even, np.square(pools) @ even
     # Noise alone has a variance of about its squared mean.
-    peak = np.sqrt(np.maximum(pools.var(axis=1) - (1 + 2 / np.sqrt(pool)) * mean**2, 0))
-    return np.concatenate([mean, peak], dtype=np.float32) * scale
+    peak = np.sqrt(np.maximum(square - (2 + 2 / pool**0.5) * mean**2, 0))
+    return np.concatenate([mean, peak], axis=1, dtype=np.float32) * scale
 
 
-def _ranks(
-    scores: Scores, codes: Codes, spans: set[tuple[int, int]]
-) -> dict[tuple[int, int], float]:
+def _ranks(waves: np.ndarray, sizes: Singles, spans: Counts) -> Floats:
     """The participation ratio of what a like series would add to each band's covariance."""
-    if len(codes) > _RANK_ROWS:  # the first rows show short memory, and spread ones show long
-        views = codes[:_RANK_ROWS], codes[:: len(codes) // _RANK_ROWS + 1]
-        near, far = (_ranks(scores, view, spans) for view in views)
-        return {span: min(near[span], far[span]) for span in spans}
-    features = scores.values.take(codes, axis=1)
-    waves, sizes, ranks = _waves(features), np.square(features).sum(axis=1), {}
-    for low, high in spans:
-        spectrum = np.square(np.abs(waves[low:high])).sum(axis=0) / max(
-            sizes[low:high].sum(), 1e-15
-        )
-        parts = np.ascontiguousarray(waves[low:high] * np.sqrt(spectrum), "F").view(np.float32)
-        added = (parts @ parts.T).astype(np.float64) / len(spectrum) - np.diag(sizes[low:high])
+    ranks, parts = {}, np.ascontiguousarray(waves).view(np.float32)
+    squares = np.square(np.abs(waves))
+    for low, high in {(low, high) for low, high in spans.tolist() if high - low > 1}:
+        spectrum = squares[low:high].sum(axis=0) / max(sizes[low:high].sum(), 1e-15)
+        added = (parts[low:high] * spectrum.repeat(2)) @ parts[low:high].T / len(spectrum)
+        added = added.astype(np.float64) - np.diag(sizes[low:high])
         ranks[low, high] = max(1.0, added.trace() ** 2 / max(np.vdot(added, added), 1e-60))
-    return ranks
+    return np.array([ranks.get((low, high), 1.0) for low, high in spans.tolist()])
+
+
+def _sampled_ranks(scores: Scores, codes: Codes) -> Floats:
+    """The first rows show short memory, and rows spread over the whole show long memory."""
+    views = codes[:_RANK_ROWS], codes[:: len(codes) // _RANK_ROWS + 1]
+    samples = (scores.values.take(view, axis=1) for view in views)
+    near, far = (_ranks(_waves(own), np.square(own).sum(axis=1), scores.spans) for own in samples)
+    return np.minimum(near, far)
 
 
 class Widening(NamedTuple):

@@ -111,7 +111,7 @@ def _seriality(reading: Reading, time_series: TimeSeries) -> Seriality:
         return Seriality.uniform(len(table.profiles), time_series is True)
     others = partial(_bystanders, source, reading.names, table.rows)
     gaps_count = reading.method.rules.gaps_count
-    return find_series(table, reading.column, gaps_count, others, source.workers.threads)
+    return find_series(table, reading.column, gaps_count, others)
 
 
 def _bystanders(source: Source, in_use: Sequence[str], rows: int) -> Iterator[Column]:

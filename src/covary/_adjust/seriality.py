@@ -17,12 +17,13 @@ from covary._adjust.sorting import (
     sort_keys,
     thinned,
 )
+from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.encode import CodedTable
 from covary._table.tally import Counts
 
 DOUBTFUL, SURE = 1, 2
-_DOUBTFUL_BELOW = 0.1
+_SURE_BELOW, _DOUBTFUL_BELOW = 0.005, 0.1
 FEWEST_SERIES_ROWS = 10
 
 
@@ -63,29 +64,33 @@ def find_series(
     column: Callable[[int], Column],
     gaps_count: bool = False,
     bystanders: Callable[[], Iterable[Column]] = tuple,
-    threads: int = 1,
 ) -> Seriality:
     """`column` gives the values behind a position. `bystanders` may show how rows were sorted."""
     if table.rows < FEWEST_SERIES_ROWS:
         return Seriality.uniform(len(table.profiles), False)
-    check = check_table(table, gaps_count, threads)
-    # With more rows, any memory that matters is plain to see, and false alarms can be rarer.
-    sure = check.pvalues < 0.005 * min(1, 200 / table.rows)
-    doubtful = check.pvalues < _DOUBTFUL_BELOW
-    # Faint memory that no column proves alone, such as a shared season, shows in their number.
-    if bdtrc(np.sum(doubtful & ~sure) - 1, np.sum(~sure), 1.5 * _DOUBTFUL_BELOW) < 0.001:
-        sure = doubtful
-    # Among many columns a few look serial by chance, and those must not taint every doubtful one.
-    doubtful &= sure | (check.pvalues.min() < 0.05 / len(sure))
-    levels = doubtful.astype(np.int8) + sure
+    check = check_table(table, gaps_count)
+    levels = _levels(check.pvalues, table.rows)
     evident = check.pvalues < 0.001 / len(levels)
     if not evident.any() or np.count_nonzero(levels) < 2:
         return Seriality(levels, evident)
-    suspects = {c: thinned(column(c)) for c in np.flatnonzero(sure).tolist()}
+    suspects = {c: thinned(column(c)) for c in np.flatnonzero(levels == SURE).tolist()}
     if len(suspects) > 1 or not is_calendar(*suspects.values()):
         _clear_sorted(levels, suspects, [thinned(other) for other in bystanders()], check)
     suspects = {c: own for c, own in suspects.items() if levels[c]}
     return Seriality(levels, evident & (levels > 0), _followers(suspects, check))
+
+
+def _levels(pvalues: Floats, rows: int) -> NDArray[np.int8]:
+    # With more rows, any memory that matters is plain to see, and false alarms can be rarer.
+    rarer = min(1, 200 / rows)
+    sure, doubtful = pvalues < _SURE_BELOW * rarer, pvalues < _DOUBTFUL_BELOW * np.sqrt(rarer)
+    # Faint memory that no column proves alone, such as a shared season, shows in their number.
+    if bdtrc(np.sum(doubtful & ~sure) - 1, np.sum(~sure), 1.5 * _DOUBTFUL_BELOW) < 0.001:
+        sure = doubtful
+    # Among many columns, a few look serial by chance.
+    elif pvalues.min() > 0.05 / len(sure) and bdtrc(sure.sum() - 1, len(sure), _SURE_BELOW) > 0.01:
+        return np.zeros(len(sure), np.int8)
+    return np.add(doubtful, sure, dtype=np.int8)
 
 
 def _clear_sorted(
@@ -110,10 +115,13 @@ def _clear_sorted(
 def _followers(suspects: dict[int, Column], check: SerialCheck) -> dict[int, Mask]:
     clocks = [c for c, own in suspects.items() if direction(own) and is_clock(own)]
     clocks.sort(key=lambda c: not is_calendar(suspects[c]))
+    # Memory far beyond a column's drift would be left whatever the clock.
+    hopeless = (check.persistence < 0.9) & (check.persistence - check.drift > 0.1)
     followers = {}
     for clock in clocks[:3]:
         follows = followers[clock] = check.recent > 0.01
-        if rest := [c for c in suspects if c != clock]:
+        follows[list(suspects)] = False
+        if rest := [c for c in suspects if c != clock and not hopeless[c]]:
             follows[rest] = explained_by([suspects[clock]], [suspects[c] for c in rest], True)
         if is_calendar(suspects[clock]):
             follows[[c for c in clocks if is_calendar(suspects[c])]] = True

@@ -20,9 +20,10 @@ from covary._table.tally import Counts
 from covary._threads import thread_map
 
 # With less inflation than this, the levels have lost too little for changes to be worth a test.
-_WORTH_CHANGES = 1.2
+_WORTH_CHANGES = 1.5
 # Where one column is only doubtful, a plain p-value above this stands.
 _HARMLESS = 0.1
+_WANDERS = 10.0  # inflation
 # Levels that are this clear describe a pair, even if its changes are clearer still.
 _CLEAR = 1e-6
 
@@ -77,7 +78,7 @@ class Series:
             return None
         count = len(seriality.levels)
         levels = Remembered.of(reading, np.arange(count), columns)
-        lasting = np.square(levels.memory.spectra[:, 1]).sum(axis=1) > _WORTH_CHANGES
+        lasting = levels.memory.inflation > _WORTH_CHANGES
         columns = columns[lasting & (seriality.levels[columns] == SURE)]
         if len(columns) < 2:
             return cls(seriality, levels, None, np.zeros(count, bool))
@@ -88,7 +89,10 @@ class Series:
 
     def test(self, alpha: float, lag: int) -> PairTest:
         changes = self.changes.test(alpha, lag) if self.changes else None
-        return SeriesTest(self.seriality, self.levels.test(alpha, lag), changes, self.stepwise)
+        places = self.levels.places
+        wandering = (self.levels.memory.inflation[places] > _WANDERS) & (places >= 0)
+        levels = self.levels.test(alpha, lag)
+        return SeriesTest(self.seriality, levels, changes, self.stepwise, wandering)
 
 
 @dataclass(frozen=True)
@@ -106,14 +110,12 @@ class _Widened:
         found = self.test(replace(tile, x=x, y=y, corners=corners))
         if corners and self.published:
             z, ones = self.published(found), np.ones(len(x))
-            found["corners"] = np.nan_to_num(np.stack([z, found["pvalue"], ones], axis=1))[
-                ..., None
-            ]
+            found["corners"] = np.nan_to_num([z, found["pvalue"], ones])[..., None]
         return found
 
     def widen(self, tile: Tile, found: Findings, pairs: Counts) -> Floats:
         """Raise these pairs' p-values in place. Returns their inflation."""
-        z, plain, weights = found["corners"][pairs].swapaxes(0, 1)
+        z, plain, weights = found["corners"][:, pairs]
         x, y = self.places[tile.x[pairs]], self.places[tile.y[pairs]]
         corners = np.zeros((1, 2), np.int64) if self.published else CORNER_BANDS
         shared = found["n"][pairs] / (self.rows - abs(self.lag))
@@ -132,6 +134,7 @@ class SeriesTest:
     levels: _Widened
     changes: _Widened | None
     stepwise: Mask
+    wandering: Mask
 
     @property
     def tile_side(self) -> int:
@@ -139,8 +142,8 @@ class SeriesTest:
 
     def __call__(self, tile: Tile) -> Findings:
         kinds = self.seriality.of_pairs(tile.x, tile.y)
-        # The levels of most series look dependent and are not, so their shapes can wait.
-        wait = tile.shapes_up_to < 1 and np.mean(kinds == SURE) > 0.5
+        # The levels of wandering series look dependent and are not, so their shapes can wait.
+        wait = tile.shapes_up_to < 1 and self.wandering[tile.x].mean() > 0.5
         found = self.levels.plain(
             replace(tile, shapes_up_to=0) if wait else tile, bool(kinds.any())
         )
@@ -186,7 +189,8 @@ def note_changed_verdicts(
 ) -> None:
     """Say so where taking the rows as independent would have led to the other verdict."""
     plain = findings.pop("plain_pvalue")
-    order = plain.argsort()[: np.count_nonzero(~np.isnan(plain))]
+    order = np.flatnonzero(plain <= alpha)
+    order = order[plain[order].argsort()]
     as_rows = np.zeros(len(plain), bool)
     as_rows[order] = adjust_sorted(plain[order], max(tested, len(order), 1), correction) <= alpha
     as_series, differs = findings["adjusted_pvalue"] <= alpha, findings["pvalue"] > plain

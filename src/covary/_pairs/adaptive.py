@@ -63,7 +63,7 @@ class AdaptiveTest:
             z = counted.projection.statistics / np.where(
                 counted.null.sd > 0, counted.null.sd, np.inf
             )
-            findings["corners"] = np.stack([z, pvalues, weights], axis=1)
+            findings["corners"] = np.stack([z, pvalues, weights])
         return findings
 
     def _shapes(self, tile: Tile, counted: Counted, wanted: NDArray[np.bool_]) -> NDArray[np.int8]:

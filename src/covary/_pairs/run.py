@@ -14,6 +14,8 @@ from covary._workers import Workers
 # correction will dismiss most pairs just under alpha. Their shapes wait until it has spoken.
 _WIDE_COLUMNS = 300
 _SHORT_ROWS = 5000
+_PAIR_AS_ROWS = 10_000  # testing a pair costs as much as counting this many rows
+_WORTH_THREADS = 2e7
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,21 @@ class Run:
         shapes_up_to = alpha * table.rows / _SHORT_ROWS if columns > _WIDE_COLUMNS else alpha
         for lag in sorted(range(-self.lags, self.lags + 1), key=abs):
             test = self.test_at(lag)
-            side = test.tile_side
+            side = test.tile_side if target is not None else self._side(test, table)
             tiles = (
                 all_tiles(columns, side) if target is None else target_tiles(columns, target, side)
             )
             for findings in self.workers.map(partial(_test_tile, test, shapes_up_to), tiles):
                 advance(count := len(findings["x"]))
                 yield findings | ({"lag": np.full(count, lag, np.int32)} if self.lags else {})
+
+    def _side(self, test: PairTest, table: CodedTable) -> int:
+        """Tiles of one size, and enough of them for every thread where that is worth it."""
+        columns = len(table.profiles)
+        bands = -(-columns // test.tile_side)
+        if columns**2 * (table.rows + _PAIR_AS_ROWS) > _WORTH_THREADS:
+            bands = max(bands, int(np.ceil(np.sqrt(2 * self.workers.threads - 1))))
+        return min(test.tile_side, -(-columns // (4 * bands)) * 4)
 
     def finish_shapes(self, ranked: Findings, significant: int) -> None:
         """Give a shape to each of the leading, significant pairs that still lacks one."""

@@ -58,7 +58,7 @@ class Tile:
     x: Counts
     y: Counts
     shapes_up_to: float = 1.0  # a pair with a larger p-value need not be given a shape yet
-    corners: bool = False  # also give "corners", pairs x 3 x corners: z-scores, p-values, weights
+    corners: bool = False  # also give "corners", 3 x pairs x corners: z-scores, p-values, weights
 
 
 class PairTest(Protocol):
