@@ -21,6 +21,7 @@ import polars as pl
 
 from covary._files.options import ReadOptions
 from covary._files.read import read_table
+from covary._workers import Workers
 
 MEGABYTE = 1_000_000
 REPEATS = 3
@@ -81,7 +82,8 @@ def best_times(path: Path, readers: dict[str, Callable[[Path], object]]) -> dict
 
 
 def read_with_covary(path: Path) -> object:
-    return read_table(path, ReadOptions())
+    table = read_table(path, ReadOptions(), workers=Workers.of(None))
+    return table.load(table.in_use)
 
 
 READERS = {"covary": read_with_covary, "polars": pl.read_csv, "pandas": pd.read_csv}

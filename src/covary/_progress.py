@@ -1,9 +1,10 @@
-"""A progress bar on standard error, for work that turns out to be long."""
+"""A progress bar with the time remaining, on standard error, for work that turns out to be long."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from threading import Lock
 
 Progress = Callable[[float], None]
 
@@ -12,7 +13,7 @@ _PATIENCE = 1.0  # seconds
 
 @contextmanager
 def progress_bar(description: str, total: float | None, wanted: bool | None) -> Iterator[Progress]:
-    """Yields a function to call with each amount of work done."""
+    """Yields a function that any thread may call with each amount of work done."""
     if wanted is False or (wanted is None and not (sys.stderr and sys.stderr.isatty())):
         yield lambda _: None
         return
@@ -21,11 +22,16 @@ def progress_bar(description: str, total: float | None, wanted: bool | None) -> 
 
     bar = Bar(console=Console(stderr=True), transient=not wanted, redirect_stdout=False)
     task, due = bar.add_task(description, total=total), time.monotonic() + _PATIENCE * (not wanted)
+    unshown = Lock()
     with ExitStack() as stack:
 
         def advance(amount: float) -> None:
             bar.advance(task, amount)
-            if not bar.live.is_started and time.monotonic() >= due:
+            if time.monotonic() >= due and unshown.acquire(blocking=False):
                 stack.enter_context(bar)
 
-        yield advance
+        try:
+            yield advance
+        finally:
+            unshown.acquire(blocking=False)  # A thread that outlives the work must not start it.
+        bar.update(task, completed=total)

@@ -13,6 +13,7 @@ from covary._files.extent import Block
 from covary._files.limits import MEGABYTE
 from covary._files.options import ReadOptions
 from covary._files.source import Content, MappedFile, cut_out
+from covary._progress import Progress
 from covary._shelf import Kept, Shelf
 
 _QUOTE = ord('"')
@@ -36,7 +37,9 @@ class _InFile:
         return data
 
 
-def cut_rows(block: Block, options: ReadOptions, shelf: Shelf) -> Iterator[tuple[Kept[bytes], int]]:
+def cut_rows(
+    block: Block, options: ReadOptions, shelf: Shelf, advance: Progress
+) -> Iterator[tuple[Kept[bytes], int]]:
     """Each stretch, with its number of lines."""
     text, start = block.text, block.start
     while start < block.end:
@@ -50,6 +53,7 @@ def cut_rows(block: Block, options: ReadOptions, shelf: Shelf) -> Iterator[tuple
         lines += text[end - 1] != ord("\n")
         path = text.path if isinstance(text, MappedFile) else None
         yield _InFile(path, start, end) if path else shelf.put(cut_out(text, start, end)), lines
+        advance((end - start) / len(text))
         start = end
 
 

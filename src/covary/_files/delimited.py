@@ -19,9 +19,10 @@ from covary._files.layout import Row, is_blank
 from covary._files.options import ReadOptions
 from covary._files.raw import RawTable, Remarks, Stretch
 from covary._files.records import allow_long_fields, strict_rows
-from covary._files.source import Content
+from covary._files.source import Loaded
 from covary._files.tidy import tidy_header, without_filler_rows
 from covary._files.wording import counted
+from covary._progress import Progress
 from covary._shelf import Kept, Shelf
 
 CELLS_PER_BATCH = 500_000
@@ -51,13 +52,16 @@ class _Lines:
         return [self]
 
 
-def read_delimited(data: Content, options: ReadOptions, shelf: Shelf) -> RawTable:
-    text, notices = to_utf8(data, options)
+def read_delimited(
+    loaded: Loaded, options: ReadOptions, shelf: Shelf, advance: Progress
+) -> RawTable:
+    """`advance` is told of shares of the text as they are cut into stretches."""
+    text, notices = to_utf8(loaded, options)
     allow_long_fields(options)
     header, block, layout_notices = locate_table(text, options)
     header = header and tidy_header(header)
     stretches, line = [], block.first_line
-    for kept, height in cut_rows(block, options, shelf):
+    for kept, height in cut_rows(block, options, shelf, advance):
         own = replace(block, text=b"", first_line=line)
         stretches.append(_Lines(kept, height, own, header or (), options))
         line += height

@@ -8,7 +8,7 @@ from itertools import chain
 from covary._errors import InputError
 from covary._files.limits import MEGABYTE, SEPARATORS
 from covary._files.options import ReadOptions
-from covary._files.source import Content, in_blocks, spooled
+from covary._files.source import Content, Loaded, in_blocks, spooled
 
 ENCODING_SAMPLE = 65_536
 SEPARATOR_LINES = 30
@@ -16,9 +16,9 @@ SEPARATOR_LINES = 30
 SEPARATOR_LINE_LENGTH = 400
 
 
-def to_utf8(data: Content, options: ReadOptions) -> tuple[Content, list[str]]:
+def to_utf8(loaded: Loaded, options: ReadOptions) -> tuple[Content, list[str]]:
     """The text as UTF-8 with "\\n" at each line's end, and the notice of another encoding."""
-    encoding, notices = options.encoding or _detect_encoding(data), []
+    data, encoding, notices = loaded.content, options.encoding or _detect_encoding(loaded), []
     if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
         data = spooled(_recoded(data, encoding))
         if not options.encoding:
@@ -83,15 +83,13 @@ def detect_separator(lines: Sequence[str]) -> str:
     return dialect.delimiter or ","
 
 
-def _detect_encoding(data: Content) -> str:
+def _detect_encoding(loaded: Loaded) -> str:
     import chardet
 
     # Plain ASCII says nothing about the encoding, so the sample starts where that ends.
-    blocks = enumerate(in_blocks(data))
-    at, block = next(((at, block) for at, block in blocks if not block.isascii()), (0, b""))
-    parts = range(0, len(block), ENCODING_SAMPLE)
-    within = next((at for at in parts if not block[at : at + ENCODING_SAMPLE].isascii()), 0)
-    start = at * MEGABYTE + within
+    data, first = loaded.content, loaded.first_accent
+    starts = range(first, first + MEGABYTE, ENCODING_SAMPLE)
+    start = next((at for at in starts if not data[at : at + ENCODING_SAMPLE].isascii()), 0)
     found = chardet.detect(
         data[start : start + 3 * ENCODING_SAMPLE],
         max_bytes=2 * ENCODING_SAMPLE,

@@ -17,8 +17,9 @@ from covary._files.pieces import (
     shared_schema,
 )
 from covary._files.raw import RawTable
-from covary._files.source import find_paths, load_bytes
+from covary._files.source import Loaded, find_paths, load_bytes
 from covary._files.table import FileTable
+from covary._progress import Progress, progress_bar
 from covary._shelf import Shelf
 from covary._workers import Workers
 
@@ -65,27 +66,31 @@ def _open_all(
     files: Mapping[str, Path | None], options: ReadOptions, workers: Workers
 ) -> list[OpenFile]:
     shelf = Shelf()
+    # A pipe has no size, and so no time remaining.
+    sizes = {label: path.stat().st_size if path else 0 for label, path in files.items()}
+    with progress_bar("Opening", sum(sizes.values()) or None, workers.progress) as advance:
 
-    def work(label: str) -> OpenFile:
-        with errors_about(label):
-            raw = _open(files[label], options, shelf)
-            return OpenFile(label, raw, *name_columns(raw))
+        def work(label: str) -> OpenFile:
+            with errors_about(label):
+                loaded = load_bytes(files[label], options, lambda size: advance(size / 2))
+                raw = _open(loaded, options, shelf, lambda share: advance(share * sizes[label] / 2))
+                if loaded.format != "text":
+                    advance(sizes[label])
+                return OpenFile(label, raw, *name_columns(raw))
 
-    opened = workers.local.map(work, files) if len(files) > 1 else map(work, files)
-    return list(workers.track("Opening", opened, len(files)))
+        return list(workers.local.map(work, files) if len(files) > 1 else map(work, files))
 
 
-def _open(path: Path | None, options: ReadOptions, shelf: Shelf) -> RawTable:
-    format, data = load_bytes(path, options)
-    if format == "workbook":
+def _open(loaded: Loaded, options: ReadOptions, shelf: Shelf, advance: Progress) -> RawTable:
+    if loaded.format == "workbook":
         from covary._files.workbook import read_workbook
 
-        return read_workbook(data[:], options)
+        return read_workbook(loaded.content[:], options)
     if options.sheet is not None:
         raise InputError("it is not a workbook, so --sheet does not apply.")
-    if format == "text":
-        return read_delimited(data, options, shelf)
-    return read_columnar(data, format, options)
+    if loaded.format == "text":
+        return read_delimited(loaded, options, shelf, advance)
+    return read_columnar(loaded.content, loaded.format, options)
 
 
 def _fit_in_memory(tables: Sequence[RawTable], columns: int, workers: Workers) -> bool:

@@ -11,6 +11,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
@@ -20,6 +21,7 @@ from covary._errors import InputError, did_you_mean
 from covary._files.limits import MEGABYTE, within_limits
 from covary._files.options import ReadOptions
 from covary._files.wording import first_line, listed
+from covary._progress import Progress
 from covary._shelf import BYTES_IN_MEMORY, room_on_disk
 
 Format = Literal["text", "parquet", "arrow", "arrow stream", "workbook"]
@@ -53,6 +55,13 @@ class MappedFile(mmap.mmap):
 Content = bytes | MappedFile
 
 
+@dataclass(frozen=True)
+class Loaded:
+    format: Format
+    content: Content
+    first_accent: int  # the start of the first block that is not plain ASCII; 0 if all are
+
+
 def find_paths(source: str) -> tuple[Path, ...]:
     """The file of that name or, failing that, the files that match it, part2 before part10."""
     if re.match(r"[a-z][a-z0-9]+://", source):
@@ -73,8 +82,11 @@ def find_paths(source: str) -> tuple[Path, ...]:
     return tuple(files)
 
 
-def load_bytes(path: Path | None, options: ReadOptions) -> tuple[Format, Content]:
-    """The content of a file, or of standard input. The bytes tell the format, not the name."""
+def load_bytes(path: Path | None, options: ReadOptions, advance: Progress) -> Loaded:
+    """The content of a file, or of standard input. The bytes tell the format, not the name.
+
+    `advance` is told of the file's bytes as they are read.
+    """
     with ExitStack() as stack:
         try:
             stream = _standard_input() if path is None else stack.enter_context(path.open("rb"))
@@ -83,14 +95,32 @@ def load_bytes(path: Path | None, options: ReadOptions) -> tuple[Format, Content
         unpacked = _unpacked(stream, stack)
         blocks = _blocks(unpacked)
         first = next(blocks, b"")
-        format = _format(first)
-        blocks = chain([first], blocks)
+        format, watch = _format(first), _Watch(stream, advance)
+        blocks = map(watch, chain([first], blocks))
         if format == "text":
             blocks = within_limits(blocks, options)
         if path and unpacked is stream and first and path.is_file():
             deque(blocks if format == "text" else (), maxlen=0)
-            return format, _mapped(stream, path.resolve())
-        return format, spooled(blocks)
+            content: Content = _mapped(stream, path.resolve())
+        else:
+            content = spooled(blocks)
+    return Loaded(format, content, watch.ascii_bytes % max(len(content), 1))
+
+
+class _Watch:
+    """Sees each block on its way."""
+
+    def __init__(self, stream: IO[bytes], advance: Progress) -> None:
+        self._stream, self._advance, self._position = stream, advance, 0
+        self._only_ascii, self.ascii_bytes = True, 0
+
+    def __call__(self, block: bytes) -> bytes:
+        self._only_ascii = self._only_ascii and block.isascii()
+        self.ascii_bytes += len(block) * self._only_ascii
+        position = self._stream.tell() if self._stream.seekable() else 0
+        self._advance(position - self._position)
+        self._position = position
+        return block
 
 
 def spooled(blocks: Iterable[bytes]) -> Content:
@@ -113,8 +143,8 @@ def cut_out(content: Content, start: int, end: int) -> bytes:
     return data
 
 
-def in_blocks(content: Content, size: int = MEGABYTE) -> Iterator[bytes]:
-    return (cut_out(content, start, start + size) for start in range(0, len(content), size))
+def in_blocks(content: Content) -> Iterator[bytes]:
+    return (cut_out(content, at, at + MEGABYTE) for at in range(0, len(content), MEGABYTE))
 
 
 def _mapped(stream: IO[bytes], path: Path | None) -> MappedFile:

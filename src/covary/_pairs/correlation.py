@@ -20,7 +20,7 @@ from covary._table.source import Source
 from covary._table.tally import Counts
 from covary._threads import thread_map
 
-_PAIRS_IN_A_BAND = 1 << 17  # A band is some columns, whose products with all others are held.
+_PAIRS_IN_A_BAND = 1 << 16  # A band is some columns, whose products with all others are held.
 _PAIRS_IN_A_READING = 1 << 19
 _FEWEST_IN_A_BAND = 32
 _SMALL_TABLE = 1 << 22  # values, which are then standardised only once

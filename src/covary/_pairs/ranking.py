@@ -98,7 +98,7 @@ def _ordered(findings: Findings, alpha: float, top: int | None) -> Findings:
     significant = findings["adjusted_pvalue"] <= alpha
     if "shape" in findings:
         findings["shape"][~significant] = NO_SHAPE
-    order = _order(findings)
+    order = _order(findings).astype(np.min_scalar_type(len(significant)))
     first = significant[order]
     order = np.append(order[first], order[~first])[:top]
     return {key: findings.pop(key)[order] for key in list(findings)}

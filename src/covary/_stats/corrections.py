@@ -36,6 +36,7 @@ def adjust_sorted(ascending: Floats, tests: int, correction: Correction) -> Floa
 def adjust(pvalues: Floats, correction: Correction) -> Floats:
     """Adjusted p-values in the order given. NaN stays NaN and is not counted as a test."""
     order = np.argsort(pvalues)[: np.count_nonzero(~np.isnan(pvalues))]
+    order = order.astype(np.min_scalar_type(len(pvalues)))
     rising = adjust_sorted(pvalues[order], len(order), correction)
     adjusted = np.full(len(pvalues), np.nan)
     adjusted[order] = rising
