@@ -168,6 +168,12 @@ def test_glob(load, tmp_path):
         load(tmp_path / "part*.csv")
 
 
+def test_the_row_labels_of_pandas_are_no_column(read):
+    table = read(SAVED.select("age", "dose").to_pandas().iloc[[3, 0, 1]].to_parquet())
+    assert table.frame.columns == ["age", "dose"]
+    assert table.notices == ("Left out the row labels that pandas saved.",)
+
+
 def test_a_name_with_brackets_is_not_a_glob(read):
     assert_is_table(read(CSV, name="loans [1].csv").frame)
 

@@ -1,5 +1,6 @@
 """The files of one table as a list of pieces, whose columns go by the table's names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from covary._files.raw import RawTable, Remarks, Stretch
 from covary._files.readings import Reading
 from covary._files.tidy import is_empty
 from covary._files.wording import counted, first_line, listed, quoted
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 @dataclass
@@ -95,10 +98,13 @@ def name_columns(table: RawTable) -> tuple[dict[str, int], list[str]]:
         if empty:
             columns, _ = stretch.read(empty, ())
             empty = [at for at, cells in zip(empty, columns, strict=True) if is_empty(cells)]
-    kept = sorted(set(range(len(table.dtypes))) - set(empty))
+    labels = [at for at, name in enumerate(header or ()) if _PANDAS_INDEX.fullmatch(name)]
+    kept = sorted(set(range(len(table.dtypes))).difference(empty, labels))
     names, notices = unique_names([header[at] if header else numbered_name(at + 1) for at in kept])
     if empty:
         notices.append(f"Left out {counted(len(empty), 'empty unnamed column')}.")
+    if labels:
+        notices.append("Left out the row labels that pandas saved.")
     return dict(zip(names, kept, strict=True)), notices
 
 

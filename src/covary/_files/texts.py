@@ -22,7 +22,11 @@ class Texts:
 
     @classmethod
     def of(cls, cells: pl.Series) -> "Texts":
-        counted = cells.to_frame("text").group_by("text", maintain_order=True).len("count")
+        frame = cells.to_frame("text")
+        if cells.dtype == pl.String:
+            counted = frame.group_by("text", maintain_order=True).len("count")
+        else:  # Categories are counted several times as fast in no order.
+            counted = frame["text"].value_counts().sort("text")
         return cls._limited(counted.drop_nulls().cast({"text": pl.String, "count": pl.Int64}), True)
 
     def __add__(self, other: "Texts") -> "Texts":

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -91,15 +91,12 @@ def _from_text(name: str, series: pl.Series) -> Column:
         is_level = (first == np.arange(len(first))) & series.is_not_null().to_numpy()
         numbers = np.where(is_level, is_level.cumsum(dtype=np.int32) - 1, MISSING_LEVEL)
         return Column(name, "categorical", numbers[first], as_levels(series.filter(is_level)))
-    if series.dtype == pl.String:
-        series = series.cast(pl.Categorical(pl.Categories.random()))
-    # Other columns may share these categories, so not all of them need occur.
-    levels, own = series.unique().drop_nulls(), series.to_physical().cast(pl.Int32)
-    used = levels.to_physical().to_numpy()
-    numbers = np.full(int(used.max(initial=0)) + 2, MISSING_LEVEL, np.int32)
-    numbers[used] = np.arange(len(used))
-    index = numbers.take(own.fill_null(MISSING_LEVEL).to_numpy())
-    return Column(name, "categorical", index, as_levels(levels.cast(pl.String)))
+    if not isinstance(series.dtype, pl.Categorical) or series.dtype.categories.is_global():
+        # Polars' default categories hold the levels of all other columns too.
+        series = series.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+    index = series.to_physical().cast(pl.Int32, wrap_numerical=True).fill_null(MISSING_LEVEL)
+    levels = cast(pl.Categorical, series.dtype).categories.to_series()
+    return Column(name, "categorical", index.to_numpy(), as_levels(levels))
 
 
 def _from_pandas(name: str, series: Any) -> Column:

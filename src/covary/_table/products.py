@@ -34,23 +34,39 @@ def standardised(columns: Sequence[NDArray[Any]], rows: slice, scales: Floats) -
 
 def pair_sums(block: Floats, x: Counts, y: Counts) -> Floats:
     """n, Σx, Σy, Σx², Σy² and Σxy. `block` is overwritten. Its x columns had best come first."""
-    lead, totals = int(x.max()) + 1, block @ np.ones(block.shape[1])
-    gappy = np.flatnonzero(np.isnan(totals))
-    gaps = np.isnan(block[gappy])
-    for column, its in zip(gappy, gaps, strict=True):
-        block[column, its] = 0
-    # A matrix times its own transpose takes half the work.
-    products = ((block if 2 * lead > len(block) else block[:lead]) @ block.T)[x, y]
-    if not len(gappy):
-        n, squares = np.full(len(x), block.shape[1]), np.vecdot(block, block)
-        return np.stack([n, totals[x], totals[y], squares[x], squares[y], products])
+    totals = block @ np.ones(block.shape[1])
+    if not len(gappy := np.flatnonzero(np.isnan(totals))):
+        return _plain_sums(block, block.shape[1], totals, x, y)
+    rows = np.flatnonzero(np.isnan(block[gappy]).any(axis=0))
+    if 2 * len(rows) > block.shape[1]:
+        return _gappy_sums(block, gappy, x, y)
+    incomplete, block[:, rows] = block.take(rows, axis=1), 0
+    complete = _plain_sums(block, block.shape[1] - len(rows), block @ np.ones(block.shape[1]), x, y)
+    return complete + _gappy_sums(incomplete, gappy, x, y)
+
+
+def _plain_sums(block: Floats, rows: int, totals: Floats, x: Counts, y: Counts) -> Floats:
+    n, squares = np.full(len(x), rows), np.vecdot(block, block)
+    return np.stack([n, totals[x], totals[y], squares[x], squares[y], _products(block, x, y)])
+
+
+def _gappy_sums(block: Floats, gappy: Counts, x: Counts, y: Counts) -> Floats:
+    lead, gaps = int(x.max()) + 1, np.isnan(block)
+    block[gaps] = 0
     # Columns without gaps share the first row of `present`.
     present, own = np.ones((len(gappy) + 1, block.shape[1])), np.zeros(len(block), np.intp)
-    present[1:], own[gappy] = ~gaps, np.arange(1, len(present))
+    present[1:], own[gappy] = ~gaps[gappy], np.arange(1, len(present))
     leading, sums = present[: own[:lead].max() + 1], []
     for powers in (block, block * block):
         sums += [(powers[:lead] @ present.T)[x, own[y]], (leading @ powers.T)[own[x], y]]
-    return np.stack([(leading @ present.T)[own[x], own[y]], *sums, products])
+    return np.stack([(leading @ present.T)[own[x], own[y]], *sums, _products(block, x, y)])
+
+
+def _products(block: Floats, x: Counts, y: Counts) -> Floats:
+    lead = int(x.max()) + 1
+    # A matrix times its own transpose takes half the work.
+    products: Floats = (block if 2 * lead > len(block) else block[:lead]) @ block.T
+    return products[x, y]
 
 
 def chunk_sums(columns: Sequence[NDArray[Any]], scales: Floats, x: Counts, y: Counts) -> Floats:

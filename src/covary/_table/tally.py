@@ -108,9 +108,8 @@ class LevelTally:
 
 
 def level_counts(column: Column) -> Counts:
-    return np.bincount(np.add(column.values, 1, dtype=np.intp), minlength=len(column.levels) + 1)[
-        1:
-    ]
+    shifted = np.add(column.values, 1, dtype=np.intp)  # Gaps come first.
+    return np.bincount(shifted, minlength=len(column.levels) + 1)[1:]
 
 
 def are_whole(values: Floats) -> bool:

@@ -137,7 +137,10 @@ def _draft_values(column: Column, guess: Guess) -> tuple[Draft, Tally, Floats]:
         seen = tally.values
     else:
         short = np.array(column.values, dtype=np.float64)
-        tally = Tally.sorting(short.copy())
+        in_order = (short[1:] > short[:-1]).all()  # and so stored only once
+        tally = (
+            Tally(short, np.ones(len(short), np.int64)) if in_order else Tally.sorting(short.copy())
+        )
         seen = tally.values
     below = None
     if tally.present > tally.distinct:
