@@ -67,3 +67,8 @@ def test_false_discovery_corrections_equal_scipy(rng, correction):
 
 def test_holm():
     assert adjust(np.array([0.04, 0.01, 0.03, 0.5]), "holm") == approx([0.09, 0.04, 0.09, 0.5])
+
+
+def test_the_tail_is_one_at_the_least_possible_value(rng):
+    dims = rng.uniform(1, 1000, 5000)
+    assert (upper_tail(-np.sqrt(dims / 2), np.sqrt(8 / dims), 12 / dims) > 0.99).all()

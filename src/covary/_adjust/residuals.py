@@ -79,7 +79,10 @@ def remove_from_values(
         values = np.array([_as_numbers(left[c]) for c in members], np.float32)
         values[:, ~fit.present] = 0
         few = [_has_few_values(own[fit.present]) for own in values]
-        before = values.var(axis=1, where=fit.present) * fit.present.sum() if fit.freedom else 0
+        rows = max(fit.present.sum(), 1)
+        before = np.square(values - values.sum(axis=1, keepdims=True) / rows) @ np.float32(
+            fit.present
+        )
         fine = fit.remove(values)
         varies = np.einsum("ij,ij->i", values, values) > _DETERMINED * before
         misfit.share[members], misfit.z[members] = np.multiply(

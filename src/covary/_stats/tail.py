@@ -57,7 +57,7 @@ def _saddlepoint_tail(zs: Floats, gs: Floats, es: Floats, work: Floats, p: Float
             v, scale = max(1 - skewed, 1e-12), g / (2 * skewed)  # 2a
             # With s = 2at/(1 - 2at), the saddlepoint solves skewed·s + v·s/(1 + s) = 2az.
             x = scale * z
-            root = math.sqrt((1 - x) ** 2 + 4 * skewed * x)
+            root = math.sqrt(max((1 - x) ** 2 + 4 * skewed * x, 0.0))
             s = (2 * x if x < 1 else root + x - 1) / (root + 1 - x if x < 1 else 2 * skewed)
             s = max(s, -1 + 1e-9)
             t = s / (1 + s)
