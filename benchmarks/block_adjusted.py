@@ -19,7 +19,7 @@ def rate(pvalues):
 def independent_series(options):
     """Each cell is the rate by default, and in brackets with time_series=False."""
     rng = np.random.default_rng(options.seed)
-    for n, runs in (120, 400), (1000, 100):
+    for n, runs in (120, 100), (1000, 10):
         for kind, make in SERIES.items():
             cells, pooled = [], []
             for name, test in TESTS.items():
@@ -29,7 +29,9 @@ def independent_series(options):
                 for p in 1, 4, 40:
                     draws = (make(rng, (2 * p, n)) for _ in range(int(runs * options.scale)))
                     sides = ((d[::2].T, d[1::2].T) for d in draws)
-                    found = [(r.pvalue, r.plain_pvalue) for r in (test(*s) for s in sides)]
+                    found = [
+                        (r.pvalue, r.plain_pvalue) for r in (test(*s, n_jobs=1) for s in sides)
+                    ]
                     cells.append("{:.3f} ({:.2f})".format(*rate(found)))
                     pvalues += found
                 pooled.append(rate(pvalues)[0])
@@ -63,7 +65,7 @@ def linked_series(options):
 def common_causes(options):
     """Blocks of 3 and of 20 children. In brackets, the share of runs with no p-value."""
     rng = np.random.default_rng(options.seed)
-    for n, runs in (300, 200), (3000, 20):
+    for n, runs in (300, 50), (3000, 2):
         for name, model in MODELS.items():
             if model.get("kind") == "gaps":
                 continue
@@ -74,7 +76,10 @@ def common_causes(options):
                 own = frame.drop(given)
                 sides = ((own[:, :p], own[:, p : 2 * p]) for p in (3, 20))
                 found.append(
-                    [covary.independence_test(*s, given=frame[given]).pvalue for s in sides]
+                    [
+                        covary.independence_test(*s, given=frame[given], n_jobs=1).pvalue
+                        for s in sides
+                    ]
                 )
             cells = zip(rate(found), np.isnan(found).mean(axis=0), strict=True)
             shown = " ".join(f"{false:.3f} ({none:.2f})" for false, none in cells)

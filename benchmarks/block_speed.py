@@ -46,7 +46,8 @@ def distance(_):
     x, y = blocks(4000, 200)
     peers = {
         "hyppo Dcorr": partial(Dcorr().test, x, y),
-        "dcor": partial(u_distance_correlation_sqr, x, y),
+        # dcor holds every difference of two rows: 24 GB for all 4,000. So it gets 1/16 of the work.
+        "dcor, 1,000 rows": partial(u_distance_correlation_sqr, x[:1000], y[:1000]),
     }
     ours = partial(covary.hsic_test, x, y, kernel="distance")
     race("n = 4,000, p = q = 200, distance", ours, peers, 4)
@@ -76,6 +77,37 @@ def scans(_):
         race(f"scan of 2,000 x 40, {method}", ours, dcor_methods(loop), least)
 
 
+def adaptive(_):
+    for n, p, q in (
+        (100, 100, 100),
+        (40, 120, 21),
+        (1000, 1000, 1000),
+        (4000, 200, 200),
+        (4000, 5, 5),
+    ):
+        x, y = blocks(n, p, q)
+        tests = (partial(test, x, y) for test in (covary.independence_test, covary.hsic_test))
+        own, hsic = best_times(*tests)
+        print(
+            f"n = {n:,}, p = {p:,}, q = {q:,}: independence_test {own:.4f} s, "
+            f"{own / hsic:.1f} times hsic_test's, target 10 {verdict(own <= 10 * hsic)}"
+        )
+
+
+def adjusted(_):
+    for n, p in (1000, 5), (1000, 200), (4000, 5):
+        (x, y), z = blocks(n, p), rng.normal(size=(n, 2))
+        walks = x.cumsum(axis=0), y.cumsum(axis=0)
+        times = best_times(
+            partial(covary.hsic_test, *walks),
+            partial(covary.independence_test, *walks),
+            partial(covary.independence_test, x, y, given=z),
+            seconds=0,
+        )
+        shown = "hsic_test of walks {:.2f} s, independence_test {:.2f} s; given 2 numbers {:.2f} s"
+        print(f"n = {n:,}, p = q = {p}: {shown.format(*times)}")
+
+
 def whole_process(test, n, p, q, most):
     """The call's time and the peak memory of a process that does nothing else. Linux only."""
     program = (
@@ -97,6 +129,9 @@ PARTS = {
     "distance": distance,
     "one-column": one_column,
     "scan": scans,
+    "adaptive": adaptive,
+    "adjusted": adjusted,
+    "wide": lambda _: whole_process("independence_test", 100, 20_000, 100, 2000),
     "memory": lambda _: whole_process("hsic_test", 30_000, 20, 20, 600),
 }
 

@@ -8,9 +8,9 @@ import numpy as np
 from covary._adjust.plan import TimeSeries
 from covary._adjust.reading import Method
 from covary._blocks.device import Device
-from covary._blocks.reading import BlockReading, Views
+from covary._blocks.reading import BlockReading, Pvalues
 from covary._blocks.resampling import Resampling
-from covary._blocks.series import are_series, either_reading
+from covary._blocks.series import are_series, either_reading, only_sorted
 from covary._blocks.strongest import Strongest, strongest_pair
 from covary._blocks.views import VIEWS
 from covary._pairs.tile import Findings, Note
@@ -30,10 +30,13 @@ class Adaptive:
     hindrance: Note | None = None  # what kept the controls from a full test
 
     @classmethod
-    def of(cls, views: dict[str, float], strongest: Strongest) -> "Adaptive":
-        every = views | {STRONGEST_PAIR: strongest.pvalue}
+    def of(cls, views: Pvalues | None, strongest: Strongest) -> "Adaptive":
+        """Of a poor fit of the controls, only the scan's test can tell how much it could fake."""
+        hindrance = Note.POOR_FIT if views is None else strongest.hindrance
+        trusted = {} if views is None or hindrance is Note.POOR_FIT else views
+        every = trusted | {STRONGEST_PAIR: strongest.pvalue}
         tested = {name: pvalue for name, pvalue in every.items() if not isnan(pvalue)}
-        return cls(tested, strongest.drivers, strongest.as_rows, strongest.hindrance)
+        return cls(tested, strongest.drivers, strongest.as_rows, hindrance)
 
     @property
     def weights(self) -> Floats:
@@ -59,25 +62,28 @@ def adaptive_test(
     workers, columns = resampling.workers, [len(side.usable) for side in levels.sides]
     if not all(columns):
         return Adaptive()
+    left = [side.block for side in levels.sides]
     if columns == [1, 1]:  # The scan's test already has a view of each order.
-        return Adaptive.of({}, strongest_pair([levels], method, time_series, workers))
+        found = strongest_pair([levels], method, time_series, workers)
+        if (
+            time_series == "auto"
+            and found.as_rows is not None
+            and only_sorted(left, levels.others())
+        ):
+            found = strongest_pair([levels], method, False, workers)
+        return Adaptive.of({}, found)
     views = levels.views(device, workers)
     pvalues = levels.plain_pvalues(views, resampling)
-    named = dict(zip(views, pvalues.tolist(), strict=True))
-    plain = Adaptive.of(named, strongest_pair([levels], method, False, workers))
-    left = [side.block for side in levels.sides]
-    if not are_series(time_series, left, levels.memory_pvalue, plain.pvalue):
+    plain = Adaptive.of(pvalues, strongest_pair([levels], method, False, workers))
+    if not are_series(time_series, left, levels.memory_pvalue, plain.pvalue, levels.others):
         return plain
     steps = levels.of_changes(workers.threads)
-    of_steps = _step_pvalues(steps, device, resampling)
+    of_levels = levels.series_pvalues(views, pvalues, workers)
+    views = steps.views(device, workers)
+    of_steps = steps.series_pvalues(views, steps.plain_pvalues(views, resampling), workers)
     either = {
-        name: float(either_reading(pvalue, of_steps.get(name, np.nan)))
-        for name, pvalue in levels.series_pvalues(views, pvalues, workers).items()
+        name: either_reading(of_levels.get(name, np.nan), of_steps.get(name, np.nan))
+        for name in of_levels | of_steps
     }
-    found = Adaptive.of(either, strongest_pair([levels, steps], method, True, workers))
-    return replace(found, as_rows=plain.pvalue)
-
-
-def _step_pvalues(steps: BlockReading, device: Device, resampling: Resampling) -> dict[str, float]:
-    views: Views = steps.views(device, resampling.workers)
-    return steps.series_pvalues(views, steps.plain_pvalues(views, resampling), resampling.workers)
+    strongest = strongest_pair([levels, steps], method, True, workers)
+    return replace(Adaptive.of(either, strongest), as_rows=plain.pvalue)

@@ -1,7 +1,7 @@
 """Whatever the user passed as x and y, as two arrays with the same complete rows."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -34,6 +34,8 @@ class Block:
     typed: Sequence[Column] = ()  # the same columns, unless all are plain numbers
     pandas: bool = False
     notices: tuple[str, ...] = ()
+    # A file's other columns, which are read only if the order of the rows is in question.
+    bystanders: Callable[[], Iterable[Column]] = tuple
 
     @classmethod
     def of_columns(cls, side: str, columns: Sequence[Column]) -> "Block":
@@ -59,7 +61,12 @@ class Block:
 
     def take(self, rows: NDArray[np.bool_]) -> "Block":
         typed = [column.take(rows) for column in self.typed]
-        return replace(self, values=pick(self.values, np.flatnonzero(rows)), typed=typed)
+        return replace(
+            self,
+            values=pick(self.values, np.flatnonzero(rows)),
+            typed=typed,
+            bystanders=lambda: (column.take(rows) for column in self.bystanders()),
+        )
 
 
 def paired_blocks(

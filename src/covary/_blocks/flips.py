@@ -10,11 +10,16 @@ from covary._stats.tail import upper_tail
 
 
 def flip_cumulants(h: Floats, diagonal: Floats | float = 0.0) -> Floats:
-    """The second to fourth, for normal multipliers, whose tail is heavier than that of signs."""
+    """The second to fourth. A diagonal counts as so many squares of normal variables."""
     h = h.copy()
+    np.fill_diagonal(h, 0)
+    entries = h * h
+    # A sign's square is always 1, so signs have lighter tails than normal multipliers would.
+    lighter = 96 * np.square(entries.sum(axis=1)).sum() - 32 * np.vdot(entries, entries)
     np.fill_diagonal(h, diagonal)
     square = h @ h
-    return np.array([2 * square.trace(), 8 * np.vdot(square, h), 48 * np.vdot(square, square)])
+    fourth = 48 * np.vdot(square, square) - lighter
+    return np.array([2 * square.trace(), 8 * np.vdot(square, h), fourth])
 
 
 def flip_pvalue(statistic: float, cumulants: Floats, least_variance: float = 0.0) -> float:

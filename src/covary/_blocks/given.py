@@ -32,7 +32,7 @@ from covary._workers import Workers
 
 # Rows are compared within pieces of at most this many, so time is linear in the rows.
 PIECE_ROWS = 2000
-_SIGNS = 400
+_SIGNS = 200
 _TRIAL_COLUMNS = 64
 _FEWEST_FREE_ROWS = 8
 _DETERMINED, _RIDGE = 1e-7, 1e-5
@@ -62,8 +62,10 @@ class _Sums(NamedTuple):
     waves: Floats
 
 
-def conditional_pvalues(pairs: Pairs, controls: Controls, series: bool, workers: Workers) -> Floats:
-    """NaN for a pair of which nothing is left, or that the controls fit too poorly to judge."""
+def conditional_pvalues(
+    pairs: Pairs, controls: Controls, series: bool, workers: Workers
+) -> Floats | None:
+    """NaN for a pair of which nothing is left; None if the controls fit too poorly to judge any."""
     points, n = pairs[0][0].points, len(controls.cells)
     # Rows that are alike in the controls share a piece; a series has to keep its order.
     order = np.arange(n) if series else np.lexsort([points.norms, *controls.points, controls.cells])
@@ -76,12 +78,14 @@ def conditional_pvalues(pairs: Pairs, controls: Controls, series: bool, workers:
     totals = next(each)
     for sums in each:
         totals = [_Sums(*map(add, a, b)) for a, b in zip(totals, sums, strict=True)]
+    alike, variance = np.moveaxis(np.array([sums.neighbours for sums in totals]), 1, 0)
+    if np.any(np.all(alike > _ALIKE * np.sqrt(variance), axis=1)):
+        return None
     return np.array(list(thread_map(partial(_pvalue, spectral_rows), totals, 1)))
 
 
 def _pvalue(spectral_rows: int, sums: _Sums) -> float:
-    alike, variance = sums.neighbours
-    if sums.even_variance <= 0 or np.all(alike > _ALIKE * np.sqrt(variance)):
+    if sums.even_variance <= 0:
         return np.nan
     # Rare values that happen not to meet would leave H with far too little variance.
     pvalue = flip_pvalue(sums.statistic, sums.cumulants, sums.even_variance)

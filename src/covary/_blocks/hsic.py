@@ -136,7 +136,7 @@ def series_pvalue(
     def memory(side: int) -> float:
         return memory_pvalue(kernel_lines(sides[side].gram()))
 
-    if not are_series(time_series, blocks, memory, plain_pvalue):
+    if not are_series(time_series, blocks, memory, plain_pvalue, blocks[0].bystanders):
         return None
 
     def widened(x: Side, y: Side, pvalue: float) -> float:
@@ -145,7 +145,7 @@ def series_pvalue(
     steps = [side.points.values[1:, :] - side.points.values[:-1, :] for side in sides]
     x, y = fit_sides(steps, [KernelChoice(side.kernel) for side in sides], resampling.workers)
     of_steps, _ = hsic_pvalue(x, y, compare_sides(x, y, resampling.workers), "moments", resampling)
-    return float(either_reading(widened(sides[0], sides[1], plain_pvalue), widened(x, y, of_steps)))
+    return either_reading(widened(sides[0], sides[1], plain_pvalue), widened(x, y, of_steps))
 
 
 def _permutation_pvalue(x: Side, y: Side, inner: float, sd: float, resampling: Resampling) -> float:

@@ -26,6 +26,7 @@ from covary._threads import thread_map
 from covary._workers import Workers
 
 Views = dict[str, tuple[Gram, Gram]]
+Pvalues = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,9 @@ class BlockReading:
         steps = [Block.of_columns(b.side, list(map(changes, b.columns()))) for b in self.blocks]
         return self.of(steps, change_controls(self.given), self.typed, threads)
 
+    def others(self) -> list[Column]:
+        return [*self.given, *self.blocks[0].bystanders()]
+
     def memory_pvalue(self, side: int) -> float:
         own = self.sides[side]
         return memory_pvalue([*own.ranked.polynomials[:2], indicators(own.categories)])
@@ -77,21 +81,30 @@ class BlockReading:
         )
         return {name: (x[v.x], y[v.y]) for name, v in VIEWS.items() if v.x in x and v.y in y}
 
-    def plain_pvalues(self, views: Views, resampling: Resampling) -> Floats:
-        """For independent rows. NaN for a view that cannot be tested."""
-        if not (pairs := list(views.values())):
-            return np.zeros(0)
-        if self.controls is not None:
-            return conditional_pvalues(pairs, self.controls, False, resampling.workers)
-        found = compare(pairs, resampling.workers)
-        return np.where(found.varies(), default_pvalues(pairs, found, resampling)[0], np.nan)
-
-    def series_pvalues(self, views: Views, plain: Floats, workers: Workers) -> dict[str, float]:
-        """Never below the plain ones, whose null knows of rare values."""
+    def plain_pvalues(self, views: Views, resampling: Resampling) -> Pvalues | None:
+        """For independent rows. NaN for an empty view, and None if the controls fit too poorly."""
         if not (pairs := list(views.values())):
             return {}
-        if self.controls is None:
-            widened = spectral_pvalues(pairs, workers)
-        else:
-            widened = conditional_pvalues(pairs, self.controls, True, workers)
-        return dict(zip(views, np.maximum(plain, widened).tolist(), strict=True))
+        if self.controls is not None:
+            return _named(
+                views, conditional_pvalues(pairs, self.controls, False, resampling.workers)
+            )
+        found = compare(pairs, resampling.workers)
+        pvalues, _ = default_pvalues(pairs, found, resampling)
+        return _named(views, np.where(found.varies(), pvalues, np.nan))
+
+    def series_pvalues(self, views: Views, plain: Pvalues | None, workers: Workers) -> Pvalues:
+        """Never below the plain ones, whose null knows of rare values."""
+        if not plain:
+            return {}
+        pairs, least = list(views.values()), list(plain.values())
+        widened = (
+            spectral_pvalues(pairs, workers)
+            if self.controls is None
+            else conditional_pvalues(pairs, self.controls, True, workers)
+        )
+        return _named(views, None if widened is None else np.maximum(least, widened)) or {}
+
+
+def _named(views: Views, pvalues: Floats | None) -> Pvalues | None:
+    return None if pvalues is None else dict(zip(views, pvalues.tolist(), strict=True))

@@ -1,20 +1,19 @@
 """When two blocks count as series, and how their two readings make one p-value."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from covary._adjust.plan import TimeSeries
 from covary._adjust.recode import recode
 from covary._adjust.seriality import FEWEST_SERIES_ROWS, SURE, find_series
+from covary._adjust.sorting import direction, is_calendar, sort_keys, thinned
 from covary._blocks.block import Block
+from covary._blocks.groups import share_groups
 from covary._stats.arrays import pick, to_host
-from covary._stats.moments import Floats
 from covary._table.classes import rank_classes
+from covary._table.column import Column
 from covary._table.profile import Rules
-
-Pvalues = TypeVar("Pvalues", float, Floats)
 
 _SURE, _DOUBTFUL = 0.005, 0.1
 # Where one side is only doubtful, a plain p-value above this stands.
@@ -27,35 +26,46 @@ def are_series(
     blocks: Sequence[Block],
     memory_pvalue: Callable[[int], float],
     plain_pvalue: float,
+    others: Callable[[], Iterable[Column]],
 ) -> bool:
-    """The plain test is exact if the rows of just one side are exchangeable."""
+    """The plain test is exact if the rows of just one side are exchangeable.
+
+    `others` are columns of the same rows that may show how those were sorted.
+    """
     if time_series is False or blocks[0].n < FEWEST_SERIES_ROWS:
         return False
     if time_series is True:
         return True
-    limit = _DOUBTFUL if plain_pvalue <= _HARMLESS else _SURE
+    limit = _SURE if plain_pvalue > _HARMLESS else _DOUBTFUL
     if (first := memory_pvalue(0)) >= limit or (second := memory_pvalue(1)) >= limit:
         return False
-    return min(first, second) < _SURE and not _only_sorted(*blocks)
+    return min(first, second) < _SURE and not only_sorted(blocks, others())
 
 
-def either_reading(levels: Pvalues, changes: Pvalues) -> Pvalues:
+def either_reading(levels: float, changes: float) -> float:
     """Wandering levels have few effective rows, so the changes from row to row are tested too."""
-    either: Pvalues = np.minimum(2 * np.fmin(levels, changes), 1.0)
-    return either
+    return float(np.minimum(2 * np.fmin(levels, changes), 1.0))
 
 
-def _only_sorted(x: Block, y: Block) -> bool:
-    """Whether a column of theirs that the rows were sorted or grouped by explains their order."""
-    (of_x, keys_x), (of_y, keys_y) = _suspects(x), _suspects(y)
-    if not (keys := np.append(keys_x, keys_y)).any():
+def only_sorted(blocks: Sequence[Block], others: Iterable[Column]) -> bool:
+    """Whether something that the rows were sorted or grouped by explains their order."""
+    (of_x, keys_x), (of_y, keys_y) = map(_suspects, blocks)
+    sides = [
+        [thinned(b.column(j)) for j in own] for b, own in zip(blocks, (of_x, of_y), strict=True)
+    ]
+    columns, is_key = [*sides[0], *sides[1]], np.append(keys_x, keys_y)
+    labels = [thinned(column) for column in others]
+    if is_key.any() or sort_keys(labels):
+        i, j = np.divmod(np.arange(len(of_x) * len(of_y)), len(of_y))
+        j += len(of_x)
+        table = recode(columns, Rules(rank_classes))
+        kinds = find_series(table, columns.__getitem__, bystanders=lambda: labels).of_pairs(i, j)
+        if not np.any((kinds == SURE) | ((kinds > 0) & (is_key[i] | is_key[j]))):
+            return True
+    # A calendar says that the rows are a series, whatever steps they take.
+    if any(direction(column) and is_calendar(column) for column in (*labels, *columns)):
         return False
-    columns = [x.column(j) for j in of_x] + [y.column(j) for j in of_y]
-    seriality = find_series(recode(columns, Rules(rank_classes)), columns.__getitem__)
-    i, j = np.divmod(np.arange(len(of_x) * len(of_y)), len(of_y))
-    j += len(of_x)
-    kinds = seriality.of_pairs(i, j)
-    return not np.any((kinds == SURE) | ((kinds > 0) & (keys[i] | keys[j])))
+    return share_groups(*(np.array([column.floats() for column in side]) for side in sides))
 
 
 def _suspects(block: Block) -> tuple[list[int], np.ndarray]:

@@ -1,6 +1,7 @@
 """`covary test`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -171,6 +172,7 @@ def _refuse_unless(allowed: bool, flags: dict[str, Any], needed: str) -> None:
 
 
 def _blocks(source: "Source", wanted: dict[str, list[str]]) -> dict[str, Any]:
+    from covary._adjust.plan import _bystanders
     from covary._blocks.block import Block
     from covary._table.selection import match_names
 
@@ -185,7 +187,9 @@ def _blocks(source: "Source", wanted: dict[str, list[str]]) -> dict[str, Any]:
                         "Give each column one role."
                     )
                 owners[name] = side
-    return {
+    blocks = {
         side: Block.of_columns(side, source.whole([n for n in owners if owners[n] == side]))
         for side in wanted
     }
+    others = partial(_bystanders, source, list(owners), blocks["x"].n)
+    return blocks | {"x": replace(blocks["x"], bystanders=others)}

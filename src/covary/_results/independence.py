@@ -77,7 +77,7 @@ class IndependenceResult(Shown):
 
 def adaptive_note(found: Adaptive) -> str | None:
     if found.hindrance is not None:
-        scope = "Some pairs of columns were left out: " if found.views else ""
+        scope = "Only some pairs of columns were tested: " if found.pvalue < 1 else ""
         return f"{scope}{found.hindrance.value}.".capitalize()
     return None if found.as_rows is None else order_note(found.as_rows, found.pvalue)
 
