@@ -33,19 +33,19 @@ import json, re, sys, time
 from pathlib import Path
 import numpy as np, polars as pl, covary
 covary.scan(np.random.default_rng(0).normal(size=(50, 3)))  # imports, and loads the compiled code
-times = []
+times, clock = [], getattr(time, sys.argv[3])
 for _ in range(int(sys.argv[2])):
-    started = time.perf_counter()
+    started = clock()
     eval(sys.argv[1])
-    times.append(time.perf_counter() - started)
+    times.append(clock() - started)
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) / 1000
 print(json.dumps([min(times), peak]))
 """
 
 
-def fresh(call: str, repeats: int = 1) -> tuple[float, float]:
+def fresh(call: str, repeats: int = 1, clock: str = "perf_counter") -> tuple[float, float]:
     """Seconds, and the peak in megabytes."""
-    command = [sys.executable, "-c", FRESH, call, str(repeats)]
+    command = [sys.executable, "-c", FRESH, call, str(repeats), clock]
     return tuple(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
 
 
@@ -80,10 +80,11 @@ def csv(folder: Path) -> list[bool]:
 
 
 def wide(_: Path) -> list[bool]:
+    """In processor time, over all threads."""
     costs = []
     for columns, repeats in (2000, REPEATS), (20_000, 1):
         table = f"np.random.default_rng(0).normal(size=(100, {columns}))"
-        seconds, peak = fresh(f"covary.scan({table}, top=10_000)", repeats)
+        seconds, peak = fresh(f"covary.scan({table}, top=10_000)", repeats, "process_time")
         costs.append(seconds / (columns * (columns - 1) / 2) * 1e9)
         print(f"100 x {columns:,}: {seconds:.1f} s, {costs[-1]:.0f} ns a pair, {peak:.0f} MB")
     return [

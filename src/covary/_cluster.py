@@ -5,6 +5,7 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, starmap
@@ -20,6 +21,8 @@ _SECONDS_TO_CONNECT = 5
 # Short tasks travel in batches of about this long, since each costs the scheduler milliseconds.
 _BATCH_SECONDS = 0.3
 _TASKS_PER_THREAD = 4
+_SMALL_WORK = 300_000  # bytes
+_SECONDS_FOR_COPIES = 1
 
 
 class Connection:
@@ -119,8 +122,20 @@ class _Sealed:
 
 
 def _ship(client: Any, work: Callable[..., Any]) -> Any:
+    """Large work is sent once. Small work rides with each task, which any worker may then take."""
+    sealed = _Sealed(work)
+    if len(sealed.packed) <= _SMALL_WORK:
+        return sealed
     # Not `scatter`: Dask can rebuild the result of a task if the workers that hold it die.
-    return _submit(client, _same, _Sealed(work))
+    parcel = _submit(client, _same, sealed)
+    # Dask favours the workers that hold what a task needs, so each is given a copy.
+    copies = [
+        client.submit(bool, parcel, workers=[worker], allow_other_workers=True, pure=False)
+        for worker in client.nthreads()
+    ]
+    with suppress(TimeoutError):
+        require("distributed", "dask").wait(copies, timeout=_SECONDS_FOR_COPIES)
+    return parcel
 
 
 def _submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Any:

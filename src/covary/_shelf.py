@@ -1,4 +1,4 @@
-"""Somewhere to put intermediate results that would fill the memory: a temporary file."""
+"""Somewhere to put intermediate results that would fill the memory: temporary files."""
 
 import mmap
 import pickle
@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Lock
+from threading import Lock, get_ident
 from typing import IO, Any, Generic, Protocol, TypeVar
 
 from covary._errors import InputError
@@ -32,12 +32,12 @@ class InMemory(Generic[Value]):
 
 
 class Shelf:
-    """Holds the first things put on it in memory, and the rest in a file that has no name."""
+    """Holds the first things put on it in memory, and the rest in files that have no name."""
 
     def __init__(self) -> None:
         self._room = BYTES_IN_MEMORY
         self._lock = Lock()
-        self._file: IO[bytes] | None = None
+        self._files: dict[int, IO[bytes]] = {}  # by thread, so that none waits for another
 
     def put(self, value: Item) -> Kept[Item]:
         arrays: list[pickle.PickleBuffer] = []
@@ -45,20 +45,22 @@ class Shelf:
         parts = [memoryview(frame), *(array.raw() for array in arrays)]
         with self._lock:
             self._room -= sum(map(len, parts))
-            return InMemory(value) if self._room >= 0 else self._written(parts)
+            if self._room >= 0:
+                return InMemory(value)
+        with room_on_disk():
+            return self._written(parts)
 
     def _written(self, parts: Sequence[memoryview]) -> "_OnDisk":
-        with room_on_disk():
-            if self._file is None:
-                self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
-            start, spans = _pad(self._file, mmap.ALLOCATIONGRANULARITY), []
-            for part in parts:
-                first = _pad(self._file, _ALIGNMENT) - start
-                spans.append(slice(first, first + len(part)))
-                while part:
-                    part = part[self._file.write(part) :]
-        return _OnDisk(self, self._file.fileno(), start, spans)
+        if not (file := self._files.get(get_ident())):
+            file = self._files[get_ident()] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            weakref.finalize(self, file.close)
+        start, spans = _pad(file, mmap.ALLOCATIONGRANULARITY), []
+        for part in parts:
+            first = _pad(file, _ALIGNMENT) - start
+            spans.append(slice(first, first + len(part)))
+            while part:
+                part = part[file.write(part) :]
+        return _OnDisk(self, file.fileno(), start, spans)
 
 
 @dataclass(frozen=True)

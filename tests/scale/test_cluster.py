@@ -39,7 +39,9 @@ def files(tmp_path, table):
     return tmp_path
 
 
-def test_work_is_shipped_once_and_results_keep_their_order(client):
+def test_work_is_shipped_once_and_results_keep_their_order(client, monkeypatch):
+    monkeypatch.setattr("covary._cluster._SMALL_WORK", 0)
+
     class Work:
         shipped = 0
 

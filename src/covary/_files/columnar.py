@@ -1,6 +1,7 @@
 """Parquet and Arrow, which carry their own names and types."""
 
 import io
+import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,12 +11,14 @@ from pathlib import Path
 import polars as pl
 
 from covary._errors import InputError
-from covary._files.limits import check_width
+from covary._files.limits import MEGABYTE, check_width
 from covary._files.options import ReadOptions
 from covary._files.raw import HeldStretch, RawTable, Remarks, Stretch
 from covary._files.source import Content, MappedFile
 from covary._files.wording import first_line
 
+_FOOTER_BYTES_PER_COLUMN = 100  # roughly, for each row group
+_BYTES_IN_A_READ = 30 * MEGABYTE
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
@@ -26,16 +29,23 @@ class _Slice:
     stamp: int  # when the file was last changed
     first: int
     height: int
+    # Polars loads the whole of each row group that a slice touches, so large ones take several.
+    reads: int
 
     def read(self, wanted: Sequence[int], few: Collection[int]) -> tuple[list[pl.Series], Remarks]:
-        if not wanted:
-            return [], Remarks(self.height)
-        # Polars makes categories straight from a Parquet dictionary, without visiting the texts.
-        coded = [pl.nth(at).cast(pl.Categorical(pl.Categories.random())) for at in few]
+        step = math.ceil(len(wanted) / self.reads) or 1
+        groups = (wanted[start : start + step] for start in range(0, len(wanted), step))
         with _damage_refused(self.format):
-            query = _scan_file(self.path, self.format, self.stamp).slice(self.first, self.height)
-            frame = query.with_columns(coded).select(pl.nth(wanted)).collect()
-        return frame.get_columns(), Remarks(self.height)
+            return [own for group in groups for own in self._read(group, few)], Remarks(self.height)
+
+    def _read(self, wanted: Sequence[int], few: Collection[int]) -> list[pl.Series]:
+        query = _scan_file(self.path, self.format, self.stamp).slice(self.first, self.height)
+        # Polars makes categories straight from a Parquet dictionary, without visiting the texts.
+        coded = [
+            pl.nth(at).cast(pl.Categorical(pl.Categories.random()))
+            for at in set(few).intersection(wanted)
+        ]
+        return query.with_columns(coded).select(pl.nth(wanted)).collect().get_columns()
 
     def split(self, rows: int) -> Sequence[Stretch]:
         firsts = range(0, self.height, rows)
@@ -51,11 +61,19 @@ def read_columnar(data: Content, format: str, options: ReadOptions) -> RawTable:
         stretch: Stretch
         if path:
             rows = query.select(pl.len()).collect().item()
-            stretch = _Slice(path, format, path.stat().st_mtime_ns, 0, rows)
+            reads = _reads(data, len(schema)) if format == "parquet" else 1
+            stretch = _Slice(path, format, path.stat().st_mtime_ns, 0, rows, reads)
         else:
             frame = query.collect()
             stretch = HeldStretch(frame, Remarks(frame.height))
     return RawTable([stretch] if stretch.height else [], schema.names(), schema.dtypes())
+
+
+def _reads(parquet: Content, columns: int) -> int:
+    """Polars does not tell the number of row groups, but the length of the footer gives an idea."""
+    footer = int.from_bytes(parquet[-8:-4], "little")
+    groups = max(1, footer // (_FOOTER_BYTES_PER_COLUMN * max(columns, 1)))
+    return math.ceil(len(parquet) / groups / _BYTES_IN_A_READ)
 
 
 @lru_cache(maxsize=4)

@@ -90,9 +90,8 @@ class FileTable:
     def _survey(self, readings: Mapping[str, Reading | None]) -> Survey:
         reader, names, total = self._reader(readings), list(readings), Survey()
         remarks: defaultdict[str, Remarks] = defaultdict(Remarks)
-        found = self.workers.visit(
-            lambda own, _: reader.survey(own, names), self._items, "Checking"
-        )
+        workers = self.workers if names else self.workers.local
+        found = workers.visit(lambda own, _: reader.survey(own, names), self._items, "Checking")
         for (survey, own), piece in zip(found, self.pieces, strict=True):
             total += survey
             remarks[piece.file.label] += own
