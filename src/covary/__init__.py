@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from covary._api.hsic import hsic_test as hsic_test
     from covary._api.independence import independence_test as independence_test
     from covary._api.scan import scan as scan
+    from covary._api.select import select as select
     from covary._errors import InputError as InputError
     from covary._files.options import ReadOptions as ReadOptions
     from covary._results.chi2 import Chi2Result as Chi2Result
@@ -37,6 +38,7 @@ _HOMES = {
     "hsic_test": "_api.hsic",
     "independence_test": "_api.independence",
     "scan": "_api.scan",
+    "select": "_api.select",
 }
 __all__ = list(_HOMES)
 

@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from covary import __version__
-from covary._cli import scan, test
+from covary._cli import scan, select, test
 from covary._errors import InputError, MissingExtraError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan.scan)
 app.command()(scan.chi2)
 app.command("test")(test.blocks_test)
+app.command()(select.select)
 
 
 def _print_version(asked: bool) -> None:

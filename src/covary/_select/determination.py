@@ -8,7 +8,7 @@ from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.counted import Counted, corner_bands, tile_side
 from covary._pairs.projection import Y_FROM_X
 from covary._pairs.strength import chance_share
-from covary._pairs.tile import Tile
+from covary._pairs.tile import Findings, Tile
 from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.tally import Counts
@@ -40,10 +40,11 @@ def determination(counted: Counted) -> Floats:
     return roots
 
 
-def pvalues(table: CodedTable, x: Counts, y: Counts) -> Floats:
-    """The scan's p-values of the pairs (x[i], y[i]), for independent rows."""
-    found = map(AdaptiveTest(table, alpha=0.0), _tiles(table, x, y))
-    return np.concatenate([np.zeros(0), *(findings["pvalue"] for findings in found)])
+def tested(table: CodedTable, x: Counts, y: Counts, gaps_count: bool = False) -> Findings:
+    """The scan's `pvalue` and `strength` of the pairs (x[i], y[i]), for independent rows."""
+    found = list(map(AdaptiveTest(table, 0.0, gaps_count), _tiles(table, x, y)))
+    keys = "pvalue", "strength"
+    return {key: np.concatenate([np.zeros(0), *(part[key] for part in found)]) for key in keys}
 
 
 def _tiles(table: CodedTable, x: Counts, y: Counts) -> Iterator[Tile]:
