@@ -217,7 +217,10 @@ JOBS = {
         tall(numbers, 600, 60), lambda data: covary.explain_hsic(*halves(data)), ARRAYS
     ),
     "select": Job(
-        tall(numbers, 5000, 60), partial(covary.select, target="x0", k=10), NOT_NUMPY, mrmr
+        tall(numbers, 5000, 60),
+        lambda data: covary.select(data, target="x0", k=10),
+        NOT_NUMPY,
+        mrmr,
     ),
     "dependence_scores": Job(tall(numbers, 5000, 30), scores, ("pandas",), mutual_information),
     "DependenceSelector": Job(tall(numbers, 5000, 60), selector, ("pandas",)),
@@ -248,25 +251,35 @@ def peak_mb(call, measure):
     return (max(seen) - seen[0]) / 1e6
 
 
+def fastest(call):
+    """A call that takes over a second is timed once."""
+    started = time.perf_counter()
+    call()
+    first = time.perf_counter() - started
+    return first if first > 1 else best_times(call, seconds=0.1)[0]
+
+
 def run_job(name, job):
+    slow_peer, warm = False, job.make(0.05)
+    for call in filter(None, (job.ours, job.peer)):
+        call(warm)
     for size_name, size in SIZES.items():
         frame = job.make(size)
         for kind in job.inputs:
             data = INPUTS[kind](frame)
-            calls = [partial(call, data) for call in (job.ours, job.peer) if call]
             gc.collect()
-            peak = peak_mb(calls[0], lambda: psutil.Process().memory_info().rss)
-            ours, *peer = best_times(*calls, seconds=0.2)
-            beside = (
-                f"{peer[0]:8.3f} s {peer[0] / ours:6.1f}x {verdict(peer[0] > 2 * ours)}"
-                if peer
-                else ""
-            )
+            peak = peak_mb(partial(job.ours, data), lambda: psutil.Process().memory_info().rss)
+            ours, beside = fastest(partial(job.ours, data)), ""
+            # A slow peer's time hardly depends on the kind of input, so it gets only the first.
+            if job.peer and (kind == job.inputs[0] or not slow_peer):
+                peer = fastest(partial(job.peer, data))
+                beside, slow_peer = (
+                    f"{peer:8.3f} s {peer / ours:6.1f}x {verdict(peer > 2 * ours)}",
+                    peer > 0.5,
+                )
             shape = "{:,} x {:,}".format(*frame.shape)
             print(
-                f"{name:18} {size_name:5} {shape:>15} {kind:7} {ours:8.4f} s {peak:5.0f} MB",
-                beside,
-                flush=True,
+                f"{name:18} {size_name:5} {shape:>15} {kind:7} {ours:8.4f} s {peak:5.0f} MB", beside
             )
 
 

@@ -90,7 +90,8 @@ def _levels(pvalues: Floats, rows: int) -> NDArray[np.int8]:
     # Among many columns, a few look serial by chance.
     elif pvalues.min() > 0.05 / len(sure) and bdtrc(sure.sum() - 1, len(sure), _SURE_BELOW) > 0.01:
         return np.zeros(len(sure), np.int8)
-    return np.add(doubtful, sure, dtype=np.int8)
+    levels: NDArray[np.int8] = doubtful.astype(np.int8) + sure
+    return levels
 
 
 def _clear_sorted(

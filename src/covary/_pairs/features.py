@@ -10,8 +10,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._compiled import kernel
-from covary._pairs.lanes import LANES, aligned_zeros
+from covary._compiled import kernel, unsigned
+from covary._pairs.lanes import (
+    LANES,
+    add,
+    add_product,
+    aligned_zeros,
+    load,
+    spread,
+    store,
+    subtract,
+    times,
+)
 from covary._pairs.sides import Sides
 from covary._stats.moments import SUMS, Floats
 from covary._table.tally import Counts
@@ -27,6 +37,8 @@ LEVERAGE, INVERSE, IN_USE, WIDTH = ORDERS, ORDERS + BAND_COUNT, ORDERS + BAND_CO
 _SPANS = np.array(list(BANDS.values()))
 # A kernel that U-centring wipes out, such as a flag set in one row, leaves only rounding.
 _ROUNDING = 1e-9
+# The rows that `_fill_sums` works in. Row _ONE starts with a 1, and has zeros before and after it.
+_COUNTS, _U, _G, _DIAGONAL, _ONE, _FEATURES, _PARTS = 0, 1, 2, 3, 5, 6, 6 + ORDERS
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,10 @@ def find_features(sides: Sides) -> Features:
     spans = np.where(whole[..., None], _SPANS[0], _SPANS)
     dims = np.where(whole, sides.classes[:, None] - 1.0, held)
     sums = np.zeros((len(orders), BAND_COUNT, len(SUMS)))
-    peaks, projector = np.zeros(dims.shape), np.empty((longest, longest))
+    width = -(-longest // LANES) * LANES
+    peaks, projector = np.zeros(dims.shape), aligned_zeros(longest, width)
+    work = aligned_zeros(_PARTS + len(SUMS), width)
+    work[_ONE, 0] = 1
     _fill_sums(sides.starts, sides.margins, spans, work, projector, values, sums, peaks)
     sums[sums[..., 0] < _ROUNDING] = 0
     return Features(values, orders, spans, dims, sums, fourths, peaks)
@@ -125,61 +140,70 @@ def _fill_sums(
     Off its diagonal, A_ij = K_ij + u_i + u_j. K is a projection and sends constants to 0, so AA
     has a closed form too, with g = Ku.
     """
-    counts, u, g, diagonal, feature = work[0], work[1], work[2], work[3], work[4]
+    width, zero, at = work.shape[1], spread(0.0), unsigned
     for side in range(len(spans)):
         first, size, n = starts[side], starts[side + 1] - starts[side], 0.0
-        for c in range(size):
-            counts[c] = margins[first + c]
-            n += counts[c]
+        for c in range(at(size)):
+            work[_COUNTS, c] = margins[at(first) + c]
+            n += work[_COUNTS, c]
+            for slot in range(ORDERS):
+                work[_FEATURES + slot, c] = values[at(first) + c, slot]
         for band in range(BAND_COUNT if n > 2 else 0):
             low, high = spans[side, band, 0], spans[side, band, 1]
             if band > 0 and high == SLOTS:
-                for c in range(size):
-                    values[first + c, LEVERAGE + band] = values[first + c, LEVERAGE]
+                for c in range(at(first), at(first + size)):
+                    values[c, LEVERAGE + band] = values[c, LEVERAGE]
                 for k in range(sums.shape[2]):
                     sums[side, band, k] = sums[side, 0, k]
                 peaks[side, band] = peaks[side, 0]
                 continue
             for c in range(size):
-                for d in range(size):
-                    projector[c, d] = -1 / n if band == 0 else 0.0
-                if band == 0:
-                    projector[c, c] += values[first + c, INVERSE]
-            for slot in range(low, high if band > 0 else 0):
-                for c in range(size):
-                    feature[c] = values[first + c, slot]
-                for c in range(size):
-                    own = feature[c]
-                    for d in range(size):
-                        projector[c, d] += own * feature[d]
-            dims = total = square = 0.0
-            for c in range(size):
-                values[first + c, LEVERAGE + band] = projector[c, c] * (counts[c] > 0)
-                dims += counts[c] * projector[c, c]
+                for d in range(0, size, LANES):
+                    lanes = spread(-1 / n if band == 0 else 0.0)
+                    for row in range(_FEATURES + low, _FEATURES + high * (band > 0)):
+                        own = spread(work[at(row), at(c)])
+                        lanes = add_product(lanes, own, load(work, row * width + d))
+                    store(projector, c * width + d, lanes)
+            dims = total = square = peak = 0.0
+            for c in range(at(size)):
+                projector[c, c] += values[at(first) + c, INVERSE] * (band == 0)
+                values[at(first) + c, LEVERAGE + band] = projector[c, c] * (work[_COUNTS, c] > 0)
+                dims += work[_COUNTS, c] * projector[c, c]
                 # Under the kernel of whole classes, a row alone in its class resembles no other.
-                if counts[c] > (band == 0):
-                    peaks[side, band] = max(peaks[side, band], projector[c, c])
-            for c in range(size):
-                u[c] = (projector[c, c] - dims / (2 * n - 2)) / (n - 2)
-                diagonal[c] = projector[c, c] + 2 * u[c]
-                total += counts[c] * u[c]
-                square += counts[c] * u[c] * u[c]
-            for c in range(size):
-                projected = 0.0
-                for d in range(size):
-                    projected += projector[c, d] * counts[d] * u[d]
-                g[c] = projected + total * u[c] + square / 2
-            for c in range(size):
-                rows = counts[c]
-                counts[c] = rows - 1  # a row is not paired with itself
-                s2 = s3 = t3 = s4 = w = t4 = 0.0
-                for d in range(size):
-                    a = projector[c, d] + u[c] + u[d]
-                    aa = projector[c, d] + g[c] + g[d] + n * u[c] * u[d]
-                    aa -= a * (diagonal[c] + diagonal[d])
-                    a2 = counts[d] * a * a
-                    s2, s3, s4, w = s2 + a2, s3 + a2 * a, s4 + a2 * a * a, w + a2 * aa
-                    t3, t4 = t3 + counts[d] * a * aa, t4 + counts[d] * aa * aa
-                counts[c] = rows
-                for k, part in enumerate((s2, s3, t3, s4, s2 * s2, w, t4 + s2 * s2)):
-                    sums[side, band, k] += rows * part
+                peak = max(peak, projector[c, c] * (work[_COUNTS, c] > (band == 0)))
+            peaks[side, band] = peak
+            for c in range(at(size)):
+                u = work[_U, c] = (projector[c, c] - dims / (2 * n - 2)) * (1 / (n - 2))
+                work[_DIAGONAL, c] = projector[c, c] + 2 * u
+                total, square = total + work[_COUNTS, c] * u, square + work[_COUNTS, c] * u * u
+            for d in range(0, size, LANES):
+                g = add_product(spread(square / 2), spread(total), load(work, _U * width + d))
+                for c in range(size):
+                    weight = spread(work[_COUNTS, at(c)] * work[_U, at(c)])
+                    g = add_product(g, weight, load(projector, c * width + d))
+                store(work, _G * width + d, g)
+            # Each lane is one class, and sums over its partners c.
+            for d in range(0, size, LANES):
+                us, gs = load(work, _U * width + d), load(work, _G * width + d)
+                diagonals = load(work, _DIAGONAL * width + d)
+                s2 = s3 = t3 = s4 = w = t4 = zero
+                for c in range(size):
+                    # A row is not paired with itself.
+                    rows = subtract(spread(work[_COUNTS, at(c)]), load(work, _ONE * width + d - c))
+                    k, u = load(projector, c * width + d), work[_U, at(c)]
+                    a = add(k, add(us, spread(u)))
+                    aa = add_product(add(k, add(gs, spread(work[_G, at(c)]))), spread(n * u), us)
+                    aa = subtract(aa, times(a, add(diagonals, spread(work[_DIAGONAL, at(c)]))))
+                    once, squared = times(rows, a), times(a, a)
+                    twice = times(once, a)
+                    s2, s3 = add(s2, twice), add_product(s3, twice, a)
+                    t3, s4 = add_product(t3, once, aa), add_product(s4, twice, squared)
+                    w, t4 = add_product(w, twice, aa), add_product(t4, times(rows, aa), aa)
+                r2 = times(s2, s2)
+                for part, lanes in enumerate((s2, s3, t3, s4, r2, w, add(t4, r2))):
+                    store(work, (_PARTS + part) * width + d, lanes)
+            for part in range(sums.shape[2]):
+                total = 0.0
+                for c in range(at(size)):
+                    total += work[_COUNTS, c] * work[_PARTS + part, c]
+                sums[side, band, part] = total

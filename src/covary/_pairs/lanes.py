@@ -65,6 +65,18 @@ def _add_product(_: Any, total: Any, a: Any, b: Any) -> Any:
     return _lanes(_lanes, _lanes, _lanes), emit
 
 
+def _lane_by_lane(instruction: str) -> Callable[..., Any]:
+    def typed(_: Any, a: Any, b: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(*arguments, flags=["contract"])
+
+        return _lanes(_lanes, _lanes), emit
+
+    made: Callable[..., Any] = intrinsic(typed)
+    return made
+
+
+add, subtract, times = map(_lane_by_lane, ("fadd", "fsub", "fmul"))
 load: Callable[..., Any] = intrinsic(_load)
 store: Callable[..., None] = intrinsic(_store)
 spread: Callable[..., Any] = intrinsic(_spread)  # one float in every lane
