@@ -75,7 +75,7 @@ def rates(options, method):
     for name, (make, millions) in kinds.items():
         pairs, found = 0, np.zeros(len(LEVELS))
         while pairs < millions * 1e6 * options.scale:
-            result = covary.scan(make(rng), method=method, time_series=False)
+            result = covary.scan(make(rng), method=method)
             pairs += result.n_tested
             found += [(result.pairs["pvalue"] <= level).sum() for level in LEVELS]
         ratios = dict(zip(LEVELS, found / pairs / LEVELS, strict=True))
