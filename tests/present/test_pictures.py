@@ -29,7 +29,7 @@ def rows_named(label, values):
     low, high = float(ends[0]), float(ends[-1])
     if label[0] in "<≥":
         return values < low if label[0] == "<" else values >= low
-    closed = len(ends) == 1 or values.dtype.kind == "i"
+    closed = len(ends) == 1 or (values == np.rint(values)).all()
     return (values >= low) & (values <= high if closed else values < high)
 
 
@@ -43,8 +43,8 @@ def test_labels_describe_their_rows(rng, kind, n):
     assert 2 <= len(labels) == len(set(labels)) <= 16
     finite = x[np.isfinite(x)]
     named = [rows_named(label, x if label == "inf" else finite).sum() for label in labels]
-    # Rounding a bound may move a tenth of one of the scan's 32 classes.
-    assert named == pytest.approx(rows, abs=1 + n / 100)
+    rounded = n / 100 if len(np.unique(x)) > 1000 else 0
+    assert named == pytest.approx(rows, abs=rounded + (kind == "infinite"))
 
 
 def test_dates_and_durations_are_in_their_own_terms(rng):

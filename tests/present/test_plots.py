@@ -73,6 +73,15 @@ def test_other_results_plot(blocks):
     assert not covary.independence_test(np.ones(80), y).plot().patches
 
 
+def test_a_selection_shows_its_steps(blocks):
+    x, y = blocks
+    result = covary.select({f"x{k}": x[:, k] for k in range(4)} | {"y": y.sum(axis=1)}, target="y")
+    ax = result.plot()
+    assert labels(ax.yaxis) == result.features != []
+    assert [bar.get_width() for bar in ax.patches] == result.steps["gain"].to_list()
+    assert "Stopped:" in result._repr_html_() and "Features chosen for y" in result.to_html()
+
+
 def test_without_matplotlib_the_error_says_what_to_install(penguins, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):

@@ -16,9 +16,8 @@ FEWEST_SHOWN_ROWS = 5
 
 _MOST_LEVELS = 30
 _FEWEST_RANGES, _MOST_RANGES = 4, 11
-# To be round, a bound may pass this share of the scan's class above it. A common value has a class
-# of its own, of no width, so it is never passed.
-_LEEWAY = 0.1
+# Among more values than this an exact bound is long, so a round one may pass a few of the rows.
+_MOST_EXACT, _ROWS_PASSED = 1000, 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +63,19 @@ def _ranges(profile: Profile, fewest: int) -> tuple[Counts, list[str]]:
     starts = _merged_starts(counts.tolist(), most, fewest)
     ends = np.append(starts[1:], len(counts)) - 1
     spans = [
-        Span(
-            low,
-            float(highs[end]),
-            low + _LEEWAY * (high - low) if abs(high - low) < np.inf else low,
-        )
-        for low, high, end in zip(lows[starts].tolist(), highs[starts].tolist(), ends, strict=True)
+        Span(float(lows[start]), float(highs[end]), _latest_start(profile, start))
+        for start, end in zip(starts, ends, strict=True)
     ]
     return np.repeat(np.arange(len(starts)), ends - starts + 1), range_labels(profile, spans)
+
+
+def _latest_start(profile: Profile, position: int) -> float:
+    """A common value has a class of its own, of no width, so no bound passes it."""
+    low, high = float(profile.lows[position]), float(profile.highs[position])
+    if profile.distinct <= _MOST_EXACT or not abs(high - low) < np.inf:
+        return low
+    share = float(profile.counts[position] / profile.counts.sum())
+    return low + min(_ROWS_PASSED / share, 0.1) * (high - low)
 
 
 def _merged_starts(counts: list[int], most: int, fewest: int) -> Counts:

@@ -1,4 +1,4 @@
-"""Labels for ranges of a column. Bounds are round and the ends open, so no row's value shows."""
+"""Labels for ranges of a column. Bounds are round, and the ends open to hide the extremes."""
 
 import math
 from collections.abc import Callable, Sequence

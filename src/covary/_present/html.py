@@ -59,7 +59,7 @@ def report_html(result: Shown, describe: Describe | None = None) -> str:
     data = {"charts": [vars(chart) for chart in charts(result) if isinstance(chart, Bars)]}
     notices = [n if _SKIPPED_IN_BLOCK.fullmatch(n) else _unquoted(n, ()) for n in _notices(result)]
     parts = _parts(describe() if describe else usual)
-    if len(result._inputs) == 1:
+    if len(result._inputs) == 1 and result._inputs[0].name not in parts[0]:
         title = f"{plain(result._inputs[0].name)}: {title[0].lower()}{title[1:]}"
     return _render("test.html", title=title, parts=parts, notices=notices, data=data)
 
@@ -107,7 +107,8 @@ def _parts(printout: Printout) -> list[str | list[tuple[Cell, ...]]]:
 
 def _columns(table: Table) -> Iterator[list[Cell]]:
     for column in table.columns:
-        heading, right = str(column.header), column.justify == "right"
+        heading = str(column.header)
+        right = column.justify == "right" and heading != "strength"
         cells = [Cell(str(cell), right) for cell in column.cells]
         if heading == "strength":
             # A page draws its own bar in place of the terminal's.

@@ -13,6 +13,7 @@ from covary._present.explain import describe_explanation
 from covary._present.grid import Grid, scaled
 from covary._present.overview import Overview
 from covary._present.scan import describe_scan
+from covary._present.selection import describe_selection
 from covary._present.terminal import Printout, plain, show_number, show_p
 from covary._results.chi2 import Chi2Result
 from covary._results.explain import ExplainResult
@@ -20,6 +21,7 @@ from covary._results.frames import records
 from covary._results.hsic import HsicResult
 from covary._results.independence import IndependenceResult
 from covary._results.scan import ScanResult
+from covary._results.selection import SelectionResult
 from covary._results.shown import Shown
 
 Chart = Bars | HeatMap | Grid
@@ -41,6 +43,8 @@ def summary(result: Shown) -> tuple[str, Printout]:
             return "Dependence between two blocks", describe_test(result)
         case ExplainResult():
             return EXPLANATION, describe_explanation(result)
+        case SelectionResult():
+            return "Chosen features", describe_selection(result)
     raise TypeError(type(result))
 
 
@@ -58,6 +62,8 @@ def charts(result: Shown) -> list[Chart]:
             return [_views(result), *drivers, *_explained(result.explanation)]
         case ExplainResult():
             return [*_explained(result)]
+        case SelectionResult():
+            return [_steps(result)]
     raise TypeError(type(result))
 
 
@@ -93,6 +99,20 @@ def _drivers(result: IndependenceResult) -> Bars:
         for row in rows
     ]
     return Bars("Drivers", "strength", bars, "Pairs of columns that are dependent alone.", 1.0)
+
+
+def _steps(result: SelectionResult) -> Bars:
+    bars = [
+        Bar(
+            plain(step["feature"]),
+            step["gain"],
+            f"+{show_number(step['gain'], '.3f')}, in all {show_number(step['explained'], '.3f')}",
+        )
+        for step in records(result.steps)
+    ]
+    title = f"Features chosen for {plain(result.target)}"
+    caption = "In the order of choice." if bars else "None was chosen."
+    return Bars(title, "share of the target explained beyond the earlier features", bars, caption)
 
 
 def _hsic(result: HsicResult) -> Bars:
