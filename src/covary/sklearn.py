@@ -6,12 +6,13 @@ from typing import Any, Self
 
 import narwhals
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from covary._api.select import check_options, select_among, with_target
 from covary._errors import InputError, require
-from covary._select.determination import tested
+from covary._select.determination import scan_pairs
 from covary._select.judge import RULES
 from covary._stats.moments import Floats
 from covary._table.classes import RANK_CLASSES
@@ -98,6 +99,13 @@ class DependenceSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.support_ = np.isin(np.array(source.names), self.selection_.features)
         return self
 
+    def transform(self, X: Any) -> Any:
+        """Keep the chosen features. A Polars frame stays one, so that it keeps its types."""
+        if not isinstance(X, pl.DataFrame):
+            return super().transform(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return X[:, self.get_support(indices=True).tolist()]
+
     def _types_by_name(self, X: Any) -> Any:
         if not isinstance(self.types, Mapping):
             return self.types
@@ -158,7 +166,7 @@ def _scores(X: Any, y: Any) -> Floats:
     used = np.flatnonzero([not profile.skipped for profile in profiles])
     table, x = encode_source(source, [profiles[c] for c in used]), np.arange(len(used) - 1)
     found, scores = (
-        tested(table, x, np.full_like(x, len(x)), True),
+        scan_pairs(table, x, np.full_like(x, len(x)), True),
         np.full((2, len(columns)), np.nan),
     )
     scores[:, used[:-1]] = found["strength"], found["pvalue"]

@@ -15,8 +15,8 @@ _PRIOR_ROWS = 1.0
 # A class that expects fewer rows than this of the rarer outcome has its chance summed exactly.
 _FEW = 20
 _OUTCOMES = np.arange(3.0 * _FEW)
-# An excess of fewer standard deviations than this is taken for chance.
-_DOUBT = 2.0
+# An excess counts for nothing up to the first of these standard deviations, and all from the next.
+_DOUBT = 2.0, 3.0
 _DECILES = 10
 _PAIRS_AT_ONCE = 256
 
@@ -33,8 +33,8 @@ def weight_of_evidence(counts: ArrayLike) -> Floats:
 def information_value(counts: ArrayLike) -> float:
     """Σ (difference of shares) x weight over the classes, less what chance would give.
 
-    The mean over all shuffles of the target is subtracted. The excess e is then shrunk to
-    e - (2 sd)²/e, or 0, with sd its spread over the shuffles. NaN if an outcome never occurs.
+    The mean over all shuffles of the target is subtracted. An excess within two of their standard
+    deviations is 0, and one beyond three stands in full. NaN if an outcome never occurs.
     """
     cells = np.asarray(counts, np.float64)
     return float(_corrected(cells, np.zeros(len(cells), np.int64), 1)[0])
@@ -85,8 +85,8 @@ def _corrected(cells: Floats, pair: Counts, pairs: int) -> Floats:
     distinct, kind = np.unique(margins, axis=0, return_inverse=True)
     mean, variance = _by_chance(*distinct.T)[:, kind]
     excess, variance = (np.bincount(pair, values, pairs) for values in (parts - mean, variance))
-    shrunk = excess - _DOUBT**2 * variance / np.maximum(excess, 1e-100)
-    return np.where(known, np.maximum(shrunk, 0), np.nan)
+    belief = np.interp(excess / np.sqrt(np.maximum(variance, 1e-100)), _DOUBT, (0, 1))
+    return np.where(known, np.maximum(excess, 0) * belief, np.nan)
 
 
 def _by_chance(rows: Floats, rarer: Floats, commoner: Floats) -> Floats:

@@ -87,15 +87,18 @@ def whitened(values: Singles) -> Singles:
     return mixed
 
 
-def curve_directions(basis: Basis, column: Column, responses: Singles, least: int) -> Singles:
-    """Splines of an ordered column: `least` or more, and more while the responses follow them.
+def usual_terms(rows: int) -> int:
+    return min(_USUAL_TERMS, rows // _ROWS_FOR_A_TERM)
+
+
+def curve_directions(basis: Basis, column: Column, responses: Singles, size: int) -> Singles:
+    """About `size` splines of an ordered column, and more while the responses follow them.
 
     `responses` are orthonormal, and free of the basis. A gap is a value of its own.
     """
     points, gaps = _points(column), column.gaps()
     rows = len(gaps)
     most = min(_MOST_TERMS, largest_size(basis.freedom, rows))
-    size = max(min(_USUAL_TERMS, rows // _ROWS_FOR_A_TERM), least, 1)
 
     def directions(size: int) -> Singles:
         terms = [*smooth_terms(points, size), gaps[None][: int(gaps.any())]]

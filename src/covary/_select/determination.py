@@ -40,7 +40,7 @@ def determination(counted: Counted) -> Floats:
     return roots
 
 
-def tested(table: CodedTable, x: Counts, y: Counts, gaps_count: bool = False) -> Findings:
+def scan_pairs(table: CodedTable, x: Counts, y: Counts, gaps_count: bool = False) -> Findings:
     """The scan's `pvalue` and `strength` of the pairs (x[i], y[i]), for independent rows."""
     found = list(map(AdaptiveTest(table, 0.0, gaps_count), _tiles(table, x, y)))
     keys = "pvalue", "strength"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covary._select.determination import tested
+from covary._select.additive import usual_terms
+from covary._select.determination import scan_pairs
 from covary._select.judge import conditional_pvalues
 from covary._select.merit import Merits, merits
 from covary._select.model import Model
@@ -51,7 +52,7 @@ class Forward:
         self._columns, self._table, self._alpha = columns, table, alpha
         self._screen, self._open = Screen(table, threads), np.arange(len(columns)) != target
         others = np.flatnonzero(self._open)
-        alone = tested(table, others, np.full(len(others), target), gaps_count=True)
+        alone = scan_pairs(table, others, np.full(len(others), target), gaps_count=True)
         self._alone = {key: np.insert(values, target, np.nan) for key, values in alone.items()}
         self._model, self._marginal = self._read_target(target, may_be_classes)
         self.as_classes = self._model.target is not columns[target]
@@ -134,7 +135,9 @@ class Forward:
         joint = adjusted <= self._alpha and found.joint[column] > found.own.log_odds[column]
         partner = model.leftover.partners[found.product[column]] if joint else None
         known = self._columns[column], table.column(column), screen.first_feature(column)
-        held = screen.remove(model.add(column, *known, found.own.terms[column]))
+        # A column that matters is fitted generously, so that its twins find nothing left.
+        terms = max(found.own.terms[column], usual_terms(table.rows) * (adjusted <= self._alpha))
+        held = screen.remove(model.add(column, *known, terms))
         if table.ordered[column]:
             self._closest[held > self._closeness] = column
             self._closeness = np.maximum(self._closeness, held)

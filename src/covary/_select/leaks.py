@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from covary._pairs.counted import Counted
-from covary._select.determination import counted_pairs, determination, tested
+from covary._select.determination import counted_pairs, determination, scan_pairs
 from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
@@ -30,7 +30,7 @@ def possible_leaks(table: CodedTable, target: int) -> Counts:
         for counted in counted_pairs(table, others, np.full(len(others), target))
     ]
     found = others[np.concatenate([np.zeros(0, bool), *suspect])]
-    chances = tested(table, found, np.full(len(found), target))["pvalue"]
+    chances = scan_pairs(table, found, np.full(len(found), target))["pvalue"]
     return np.extract(chances * len(others) <= _FALSE_ALARMS, found)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covary._adjust.row_features import Singles, rank_scores
-from covary._compiled import kernel, signed
+from covary._compiled import kernel, signed, unsigned
 from covary._pairs.features import ORDERS
 from covary._pairs.lanes import LANES, add_product, aligned_zeros, load, spread, store
 from covary._stats.moments import Floats
@@ -22,8 +22,8 @@ from covary._threads import thread_map
 BAND_ENDS = np.array([1, 2, 4, ORDERS])
 # A feature that the basis all but holds adds little, however well its remainder happens to fit.
 _RIDGE = 1e-3
-_ROWS_AT_ONCE = 4096
-_VALUES_WORTH_A_THREAD = 1_000_000
+_ROWS_IN_CACHE = 4096
+_VALUES_WORTH_A_THREAD = 4_000_000
 
 
 class Shares(NamedTuple):
@@ -106,13 +106,21 @@ class Screen:
 def _project(
     codes: Codes, starts: Counts, values: Floats, by_row: Floats, sums: Floats, found: Floats
 ) -> None:
-    one, zero, rows = spread(1.0), spread(0.0), codes.shape[1]
-    for first in range(0, rows, _ROWS_AT_ONCE):
-        for column in range(len(codes)):
-            own, base = codes[column, first : first + _ROWS_AT_ONCE], starts[column] * LANES
-            for i in range(len(own)):
-                at, row = base + signed(own[i]) * LANES, load(by_row, (first + i) * LANES)
-                store(sums, at, add_product(load(sums, at), one, row))
+    u, one, zero, last = unsigned, spread(1.0), spread(0.0), len(codes) - 1
+    for first in range(0, codes.shape[1], _ROWS_IN_CACHE):
+        # Four columns share each row. A shorter run repeats its last, and stores a sum twice.
+        for a in range(0, last + 1, 4):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            from_a, from_b, from_c, from_d = starts[a], starts[b], starts[c], starts[d]
+            for i in range(u(first), u(min(first + _ROWS_IN_CACHE, codes.shape[1]))):
+                row = load(by_row, signed(i) * LANES)
+                at_a, at_b = (from_a + codes[u(a), i]) * LANES, (from_b + codes[u(b), i]) * LANES
+                at_c, at_d = (from_c + codes[u(c), i]) * LANES, (from_d + codes[u(d), i]) * LANES
+                old = load(sums, at_a), load(sums, at_b), load(sums, at_c), load(sums, at_d)
+                store(sums, at_a, add_product(old[0], one, row))
+                store(sums, at_b, add_product(old[1], one, row))
+                store(sums, at_c, add_product(old[2], one, row))
+                store(sums, at_d, add_product(old[3], one, row))
     for column in range(len(codes)):
         for slot in range(ORDERS + 1):
             total = zero
