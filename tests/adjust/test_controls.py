@@ -73,6 +73,11 @@ def test_penguin_bills_reverse_within_species(examples):
     )
 
 
+def test_residuals_keep_their_units(examples):
+    mass = covary.scan(examples / "penguins.csv", given="species")._pair("body_mass_g", "sex").x
+    assert -1500 < mass.lows[0] < -900 and 900 < mass.highs[-1] < 1500
+
+
 def test_two_flags_reverse_too(rng, pair):
     group = rng.random(2000) < 0.5
     x = rng.random(2000) < np.where(group, 0.8, 0.2)

@@ -14,16 +14,20 @@ _MOST_TERMS = 1000
 
 def fenced(values: Floats) -> Floats:
     """Centred and scaled, with far outliers drawn in, since they would steer least squares."""
+    return fenced_with_unit(values)[0]
+
+
+def fenced_with_unit(values: Floats) -> tuple[Floats, float]:
     finite = np.sort(values[np.isfinite(values)])
     if not len(finite):
-        return np.clip(values, -1, 1)
+        return np.clip(values, -1, 1), 1.0
     skip = max(len(finite) // 100, int(len(finite) > 20))
     low, middle, high = finite[[skip, len(finite) // 2, -1 - skip]] / 2
     if low == high:
         low, high = finite[[0, -1]] / 2
+    width = float(high - low) or 1.0
     with np.errstate(over="ignore"):
-        scaled: Floats = (values / 2 - middle) / ((high - low) or 1.0)
-    return scaled.clip(-4, 4)
+        return np.clip((values / 2 - middle) / width, -4, 4), 2 * min(width, 1e300)
 
 
 def usual_size(rows: int, controls: int) -> int:

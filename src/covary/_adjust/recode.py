@@ -5,10 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from covary._table.column import Column
+from covary._table.column import Column, ColumnType
 from covary._table.encode import CodedTable, Codes, encode
 from covary._table.profile import Profile, Rules, profile_column
 from covary._threads import thread_map
+
+
+def difference_type(column: Column) -> ColumnType:
+    return "duration" if column.type in ("date", "duration") else "numeric"
 
 
 def recode(columns: Iterable[Column], rules: Rules, threads: int = 1) -> CodedTable:

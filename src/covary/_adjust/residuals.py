@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covary._adjust.basis import fenced
+from covary._adjust.basis import fenced_with_unit
 from covary._adjust.controls import Controls, Fit
 from covary._adjust.misfit import Misfit, find_misfit
-from covary._adjust.recode import recode
+from covary._adjust.recode import difference_type, recode
 from covary._adjust.row_features import Mask, Scores, Singles, rank_scores
 from covary._pairs.features import ORDERS
 from covary._stats.moments import Floats
@@ -76,7 +76,8 @@ def remove_from_values(
 
     def remove(batch: tuple[Fit, list[int]]) -> None:
         fit, members = batch
-        values = np.array([_as_numbers(left[c]) for c in members], np.float32)
+        numbers, units = zip(*(_as_numbers(left[c]) for c in members), strict=True)
+        values = np.array(numbers, np.float32)
         values[:, ~fit.present] = 0
         few = [_has_few_values(own[fit.present]) for own in values]
         rows = max(fit.present.sum(), 1)
@@ -88,24 +89,23 @@ def remove_from_values(
         misfit.share[members], misfit.z[members] = np.multiply(
             find_misfit(values, fine, fit), varies
         )
-        for c, own, keep, vary in zip(members, values, few, varies, strict=True):
+        for c, own, unit, keep, vary in zip(members, values, units, few, varies, strict=True):
             if left[c].ordered and not (keep and vary):
                 # Values that were equal in a cell must stay tied, whatever the rounding.
                 rounded = np.where(fit.present, own.astype(np.float64).round(6) * vary, np.nan)
-                left[c] = Column(left[c].name, "numeric", rounded)
+                left[c] = Column(left[c].name, difference_type(left[c]), rounded * unit)
 
     batches = _batches(controls, [~column.gaps() for column in left], [1] * len(left))
     list(thread_map(remove, batches, threads))
     return left, misfit
 
 
-def _as_numbers(column: Column) -> Floats:
+def _as_numbers(column: Column) -> tuple[Floats, float]:
     """A category keeps its values, but its commonest level shows how well the basis fits."""
     if column.ordered:
-        return fenced(column.floats())
+        return fenced_with_unit(column.floats())
     counts = np.bincount(column.values[~column.gaps()], minlength=1)
-    flags: Floats = (column.values == counts.argmax()).astype(np.float64)
-    return flags
+    return (column.values == counts.argmax()).astype(np.float64), 1.0
 
 
 def _has_few_values(values: Singles) -> bool:

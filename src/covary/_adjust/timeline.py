@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from covary._adjust.recode import difference_type
 from covary._adjust.sorting import direction
 from covary._errors import InputError
 from covary._files.wording import counted
@@ -119,8 +120,7 @@ def changes(column: Column) -> Column:
     # Steps that are equal but for rounding must tie, or their last digits would follow the level.
     largest = np.abs(values, where=np.isfinite(values), out=np.zeros(len(values))).max(initial=0)
     digits = 13 - int(np.log10(max(largest, 1e-290)))
-    type = "duration" if column.type in ("date", "duration") else "numeric"
-    return Column(column.name, type, steps[1:].round(digits))  # type: ignore[arg-type]
+    return Column(column.name, difference_type(column), steps[1:].round(digits))
 
 
 def change_controls(controls: Sequence[Column]) -> list[Column]:
