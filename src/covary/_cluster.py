@@ -134,7 +134,8 @@ def _ship(client: Any, work: Callable[..., Any]) -> Any:
         for worker in client.nthreads()
     ]
     with suppress(TimeoutError):
-        require("distributed", "dask").wait(copies, timeout=_SECONDS_FOR_COPIES)
+        for copy in copies:
+            copy.result(timeout=_SECONDS_FOR_COPIES)
     return parcel
 
 

@@ -63,11 +63,21 @@ def test_tall(client, files, table, shrink, assert_same, form):
     assert_same(found, expected)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"method": "hsic"}, {"given": "count"}, {"lags": 1}, {"time_series": True}],
+    ids=str,
+)
+def test_options(client, files, assert_same, options):
+    options = {"columns": ["x", "square", "level"], **options}
+    path = files / "[01].parquet"
+    assert_same(covary.scan(path, client=client, **options), covary.scan(path, **options))
+
+
 def test_wide(client, rng):
     values = rng.normal(size=(40, 200)) + rng.normal(size=(40, 1))
-    assert covary.scan(values, client=client, top=50).pairs.equals(
-        covary.scan(values, top=50).pairs
-    )
+    expected = covary.scan(values, top=50)
+    assert covary.scan(values, client=client, top=50).pairs.equals(expected.pairs)
 
 
 @pytest.mark.parametrize("gathered", [True, False])

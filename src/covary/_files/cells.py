@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from covary._files.joining import join_columns
 from covary._files.options import ReadOptions
 from covary._files.pieces import Piece
 from covary._files.raw import Remarks
@@ -45,6 +46,9 @@ class CellReader:
             cells, _, _ = self._cells(piece, others)
             found |= cells | self._values(cells)
         return [found[name] for name in names]
+
+    def joined(self, pieces: Sequence[Piece], names: Sequence[str]) -> list[pl.Series]:
+        return join_columns(self(piece, names) for piece in pieces)
 
     def survey(self, piece: Piece, names: Sequence[str]) -> tuple[Survey, Remarks]:
         cells, declared, remarks = self._cells(piece, names)

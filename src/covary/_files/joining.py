@@ -1,8 +1,12 @@
-"""The pieces of one column, end to end."""
+"""The pieces of a column, end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
+
+
+def join_columns(pieces: Iterable[Sequence[pl.Series]]) -> list[pl.Series]:
+    return [join_series(parts) for parts in zip(*pieces, strict=True)]
 
 
 def join_series(parts: Sequence[pl.Series]) -> pl.Series:

@@ -12,9 +12,15 @@ SEPARATORS = "\t;|,"
 # A table past either of these is read in chunks, of about the sizes below.
 CELLS_IN_MEMORY = 30_000_000
 TEXT_IN_MEMORY = 256 * MEGABYTE
+WIDE_COLUMNS = 500
 CHUNK_CELLS = 6_000_000
 CHUNK_TEXT = 16 * MEGABYTE
 CHUNK_ROWS = (1000, 500_000)
+
+
+def fits_in_memory(rows: int, columns: int) -> bool:
+    """The chunks of a wide table are short, and slow for their size, so it is given more room."""
+    return rows * columns <= CELLS_IN_MEMORY * (4 if columns >= WIDE_COLUMNS else 1)
 
 
 def chunk_rows(columns: int) -> int:

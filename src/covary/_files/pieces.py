@@ -22,6 +22,7 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 class Memory:
     """What has been read of a piece of a table that fits in memory."""
 
+    by_rows: bool = False  # reading one column costs as much as reading all
     cells: dict[str, pl.Series] = field(default_factory=dict)
     values: dict[str, tuple[Reading, pl.Series]] = field(default_factory=dict)
     remarks: Remarks | None = None
@@ -46,6 +47,9 @@ class Piece:
         """Text comes as strings, except that the columns with `few` texts may be categories."""
         memory, positions, casts = self.memory or Memory(), self.file.positions, self.file.casts
         unread = [name for name in names if name not in memory.cells]
+        if unread and memory.by_rows and memory.remarks:  # Others may be asked for next.
+            known = memory.cells.keys() | memory.values.keys()
+            unread = list(dict.fromkeys([*unread, *(n for n in positions if n not in known)]))
         if unread or memory.remarks is None:
             coded = [positions[name] for name in unread if name in few and name not in casts]
             with errors_about(self.file.label):
@@ -73,7 +77,10 @@ class OpenFile:
         casts = {name: shared[name] for name, own in self.schema.items() if own != shared[name]}
         file = File(self.label, self.positions, casts)
         if rows is None:
-            return [Piece(file, stretch, Memory()) for stretch in self.raw.stretches]
+            return [
+                Piece(file, stretch, Memory(self.raw.text_size > 0))
+                for stretch in self.raw.stretches
+            ]
         return [Piece(file, part, None) for own in self.raw.stretches for part in own.split(rows)]
 
     def notices(self, remarks: Remarks) -> list[str]:

@@ -99,4 +99,4 @@ def _fit_in_memory(tables: Sequence[RawTable], columns: int, workers: Workers) -
     if workers.client is not None and (len(stretches) > 1 or rows > limits.CHUNK_ROWS[1]):
         return False  # There is reading for the workers to share.
     text_size = sum(table.text_size for table in tables)
-    return rows * columns <= limits.CELLS_IN_MEMORY and text_size <= limits.TEXT_IN_MEMORY
+    return limits.fits_in_memory(rows, columns) and text_size <= limits.TEXT_IN_MEMORY

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
+from covary._files import limits
 from covary._files.account import Account
 from covary._files.cells import CellReader, Survey, is_text
 from covary._files.columns import MOST_SAMPLE_ROWS, Judge, Verdict
-from covary._files.joining import join_series
+from covary._files.joining import join_columns
 from covary._files.levels import BooleanReading, LevelReading
 from covary._files.options import ReadOptions
 from covary._files.pieces import Piece, errors_about
@@ -47,10 +48,22 @@ class FileTable:
             self.settle(others)
         return self._reader({name: self._readings[name] for name in names})
 
+    def parts(self) -> list[list[Piece]]:
+        """The pieces, with those of small files put together."""
+        parts: list[list[Piece]] = []
+        room = 0
+        for piece in self.pieces:
+            if room <= 0:
+                parts.append([])
+                room = limits.chunk_rows(len(self.in_use)) // 4
+            parts[-1].append(piece)
+            room -= piece.stretch.height
+        return parts
+
     def load(self, names: Sequence[str]) -> list[pl.Series]:
         reader = self.reader(names)
         parts = self.workers.visit(lambda piece, _: reader(piece, names), self._items, "Loading")
-        return [join_series(own) for own in zip(*parts, strict=True)]
+        return join_columns(parts)
 
     def settle(self, names: Sequence[str]) -> list[str]:
         """Decide how to read these columns, and give the notices."""

@@ -69,12 +69,12 @@ def _batches(query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
 
 
 def _gather(frames: Iterable[Any], workers: Workers, total: int | None, join: Any) -> Any:
-    held, cells = [], 0
+    held, rows = [], 0
     with progress_bar("Running the query", total, workers.progress) as advance:
         rest = (frame for frame in frames if advance(1) is None)
         for frame in rest:
             held.append(frame)
-            if (cells := cells + frame.shape[0] * frame.shape[1]) > limits.CELLS_IN_MEMORY:
+            if not limits.fits_in_memory(rows := rows + len(frame), frame.shape[1]):
                 break
         else:
             return join(held)

@@ -102,10 +102,10 @@ def _open_files(
     else:
 
         def reader_of(names: Sequence[str]) -> Reader:
-            return Reader(table.reader(names), asked, typed=True)
+            return Reader(table.reader(names).joined, asked, typed=True)
 
         access = _in_parts(
-            Parts(list(map(InMemory, table.pieces)), reader_of, table.in_use, workers)
+            Parts(list(map(InMemory, table.parts())), reader_of, table.in_use, workers)
         )
     names = list(table.schema)
     return Source(table.label, names, *access, False, table.notices, table.paths, workers)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from covary._compiled import kernel, unsigned
 from covary._stats.moments import Floats
 from covary._table.column import Column, as_texts
-from covary._table.dictionary import find_dictionary, read_only
+from covary._table.dictionary import MOST_ENTRIES, find_dictionary, read_only
 from covary._table.encode import class_numbers
 from covary._table.profile import Profile
 from covary._table.search import find_classes
@@ -131,7 +131,7 @@ def _draft_values(column: Column, guess: Guess) -> tuple[Draft, Tally, Floats]:
     if stand_ins := len(guess.stand_ins):
         seen = np.ascontiguousarray(column.values, dtype=np.float64)
         short, index, tally = _bracket(seen, guess)
-    elif few := find_dictionary(column.values):
+    elif few := find_dictionary(column.values, min(MOST_ENTRIES, len(column.values) // 4)):
         short, tally = few.values, Tally.weighted(few.values, few.counts)
         index = few.index.astype(np.min_scalar_type(len(short)), copy=False)
         seen = tally.values

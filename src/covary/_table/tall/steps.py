@@ -1,5 +1,6 @@
 """Profile, encode and count, for a table in parts. Each part is read once, by a worker."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -39,6 +40,7 @@ CODES_GATHERED = BYTES_IN_MEMORY  # from a cluster, so that a small result stand
 _NARROW = 48
 _MOST_CELLS_COUNTED_AHEAD = 20_000_000
 _ANSWERS_MERGED_AT_ONCE = 64
+_MOST_VALUES_UNMERGED = 2_000_000
 
 Drafts = Mapping[str, Draft]
 
@@ -163,18 +165,18 @@ def _ask(
         by_column = zip(questions.values(), zip(*replies, strict=True), strict=True)
         return list(workers.local.map(lambda own: own[0].merge(list(own[1])), by_column))
 
-    replies = []
+    replies: list[list[Any]] = []
+    held = 0
     for reply in workers.visit(work, drafts, "Finding classes"):
         replies.append(reply)
-        if len(replies) * max(map(_size, reply)) > VALUES_LISTED / len(reply) or (
-            len(replies) > _ANSWERS_MERGED_AT_ONCE
-        ):
-            replies = [merged()]
+        held += sum(map(_size, reply))
+        if held > _MOST_VALUES_UNMERGED or len(replies) > _ANSWERS_MERGED_AT_ONCE:
+            replies, held = [merged()], 0
     return dict(zip(questions, merged(), strict=True))
 
 
 def _size(answer: Any) -> int:
-    return answer.distinct if isinstance(answer, Tally) else len(answer)
+    return answer.distinct if isinstance(answer, Tally) else math.prod(answer.shape)
 
 
 def _reads_otherwise(reader: Reader, name: str, tally: LevelTally) -> bool:
@@ -186,7 +188,7 @@ def _reads_otherwise(reader: Reader, name: str, tally: LevelTally) -> bool:
 def _profile(facts: Facts, tally: Tally | LevelTally, rules: Rules) -> Profile:
     profile = profile_tally(facts.header, tally, rules)
     if isinstance(tally, LumpedTally) and tally.distinct < tally.present and not profile.note:
-        return replace(profile, note="the number of distinct values is an estimate")
+        return replace(profile, note="distinct values estimated")
     return profile
 
 
