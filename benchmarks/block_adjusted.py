@@ -16,30 +16,29 @@ def rate(pvalues):
     return np.mean(np.asarray(pvalues) <= LEVEL, axis=0)
 
 
+def report(name, n, pvalues):
+    """Runs x two tests, or two sizes of block. Too few runs get no verdict."""
+    rates, none = rate(pvalues), np.isnan(pvalues).mean(axis=0)
+    cells = (
+        f"{r:.3f}" + f" (no p-value {m:.2f})" * bool(m) for r, m in zip(rates, none, strict=True)
+    )
+    judged = verdict(rates.max() <= LIMIT) if len(pvalues) >= 200 else ""
+    print(f"{name:28} {n:5} rows {len(pvalues):5} runs  {'  '.join(cells)}  {judged}", flush=True)
+
+
 def independent_series(options):
-    """Each cell is the rate by default, and in brackets with time_series=False."""
+    """Blocks of 1, 4 and 40 columns in turn. The rates are `hsic_test`'s and the adaptive one's."""
     rng = np.random.default_rng(options.seed)
-    for n, runs in (120, 100), (1000, 10):
+    for n, runs in (120, 80), (1000, 8):
+        every = []
         for kind, make in SERIES.items():
-            cells, pooled = [], []
-            for name, test in TESTS.items():
-                if "gaps" in kind or ("text" in kind and name == "hsic_test"):
-                    continue
-                pvalues = []
-                for p in 1, 4, 40:
-                    draws = (make(rng, (2 * p, n)) for _ in range(int(runs * options.scale)))
-                    sides = ((d[::2].T, d[1::2].T) for d in draws)
-                    found = [
-                        (r.pvalue, r.plain_pvalue) for r in (test(*s, n_jobs=1) for s in sides)
-                    ]
-                    cells.append("{:.3f} ({:.2f})".format(*rate(found)))
-                    pvalues += found
-                pooled.append(rate(pvalues)[0])
-                cells.append(f"all {pooled[-1]:.3f} |")
-            if cells:
-                print(
-                    f"{kind:24} {n:5} {' '.join(cells)} {verdict(max(pooled) <= LIMIT)}", flush=True
-                )
+            if "gaps" not in kind and "text" not in kind:
+                draws = (make(rng, (2 * p, n)) for p in [1, 4, 40] * int(runs * options.scale))
+                found = [[t(d[::2].T, d[1::2].T, n_jobs=1) for t in TESTS.values()] for d in draws]
+                report(kind, n, [[result.pvalue for result in both] for both in found])
+                every += found
+        report("all", n, [[result.pvalue for result in both] for both in every])
+        print("as independent rows:", rate([[r.plain_pvalue for r in both] for both in every]))
 
 
 def linked_series(options):
@@ -63,27 +62,23 @@ def linked_series(options):
 
 
 def common_causes(options):
-    """Blocks of 3 and of 20 children. In brackets, the share of runs with no p-value."""
+    """The two rates are for blocks of 3 and of 20 children."""
     rng = np.random.default_rng(options.seed)
-    for n, runs in (300, 50), (3000, 2):
+    for n, runs in (300, 40), (3000, 3):
+        every = []
         for name, model in MODELS.items():
-            if model.get("kind") == "gaps":
-                continue
-            found = []
-            for _ in range(int(runs * options.scale)):
-                table, given = children(rng, n, **model)
-                frame = pl.DataFrame(table)
-                own = frame.drop(given)
-                sides = ((own[:, :p], own[:, p : 2 * p]) for p in (3, 20))
-                found.append(
-                    [
-                        covary.independence_test(*s, given=frame[given], n_jobs=1).pvalue
-                        for s in sides
-                    ]
-                )
-            cells = zip(rate(found), np.isnan(found).mean(axis=0), strict=True)
-            shown = " ".join(f"{false:.3f} ({none:.2f})" for false, none in cells)
-            print(f"{name:28} {n:5} {shown} {verdict(rate(found).mean() <= LIMIT)}", flush=True)
+            if model.get("kind") != "gaps":
+                tables = (children(rng, n, **model) for _ in range(int(runs * options.scale)))
+                found = [given_causes(pl.DataFrame(table), given) for table, given in tables]
+                report(name, n, found)
+                every += found
+        report("all", n, every)
+
+
+def given_causes(table, given):
+    own = table.drop(given)
+    sides = ((own[:, :p], own[:, -p:]) for p in (3, 20))
+    return [covary.independence_test(*s, given=table[given], n_jobs=1).pvalue for s in sides]
 
 
 def linked_children(options):

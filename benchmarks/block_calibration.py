@@ -68,9 +68,12 @@ def report(kind, n, pvalues):
 def calls(test, kinds, runs, options):
     rng = np.random.default_rng(options.seed)
     for n, count in runs.items():
+        every = []
         for kind, make in kinds.items():
             fresh = ((make(rng, n), make(rng, n)) for _ in range(int(count * options.scale)))
-            report(kind, n, [test(x, y, n_jobs=1).pvalue for x, y in fresh])
+            report(kind, n, pvalues := [test(x, y, n_jobs=1).pvalue for x, y in fresh])
+            every += pvalues
+        report("all", n, every)
 
 
 def diagonals(gram, order):
@@ -122,7 +125,7 @@ PARTS = {
         covary.independence_test, KINDS | {"mixed": mixed}, {20: 10_000, 100: 10_000}, options
     ),
     "tall": lambda options: calls(
-        covary.independence_test, KINDS | {"mixed": mixed}, {2000: 400}, options
+        covary.independence_test, KINDS | {"mixed": mixed}, {2000: 100}, options
     ),
     "tail": tail,
 }

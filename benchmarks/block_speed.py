@@ -43,14 +43,12 @@ def distance(_):
     from dcor import u_distance_correlation_sqr
     from hyppo.independence import Dcorr
 
-    x, y = blocks(4000, 200)
-    peers = {
-        "hyppo Dcorr": partial(Dcorr().test, x, y),
-        # dcor holds every difference of two rows: 24 GB for all 4,000. So it gets 1/16 of the work.
-        "dcor, 1,000 rows": partial(u_distance_correlation_sqr, x[:1000], y[:1000]),
-    }
-    ours = partial(covary.hsic_test, x, y, kernel="distance")
-    race("n = 4,000, p = q = 200, distance", ours, peers, 4)
+    # dcor holds the difference of every two rows, which for 4,000 would take 24 GB.
+    peers = {4000: ("hyppo Dcorr", Dcorr().test), 1000: ("dcor", u_distance_correlation_sqr)}
+    for n, (name, peer) in peers.items():
+        x, y = blocks(n, 200)
+        ours = partial(covary.hsic_test, x, y, kernel="distance")
+        race(f"n = {n:,}, p = q = 200, distance", ours, {name: partial(peer, x, y)}, 4)
 
 
 def one_column(_):

@@ -82,11 +82,12 @@ def test_a_side_that_the_controls_determine(rng):
     assert result.pvalue == 1 and "determine" in result.note
 
 
-def test_controls_that_use_up_the_rows_give_no_pvalue(rng):
+@pytest.mark.parametrize("levels", [36, 40])
+def test_controls_that_use_up_the_rows_give_no_pvalue(rng, levels):
     x, y = rng.normal(size=(2, 40, 3))
-    result = independence_test(x, y, given=np.minimum(np.arange(40), 36).astype(str))
+    result = independence_test(x, y, given=np.minimum(np.arange(40), levels).astype(str))
     assert np.isnan(result.pvalue) and "use up the rows" in result.note
-    assert repr(result).startswith("No p-value") and result.to_html()
+    assert "No p-value" in repr(result) and result.to_html()
 
 
 def test_controls_that_cannot_be_fitted_prove_nothing(rng):

@@ -8,6 +8,7 @@ import numpy as np
 from covary._adjust.plan import TimeSeries
 from covary._adjust.reading import Method
 from covary._blocks.device import Device
+from covary._blocks.given import uses_up_rows
 from covary._blocks.reading import BlockReading, Pvalues
 from covary._blocks.resampling import Resampling
 from covary._blocks.series import are_series, either_reading, only_sorted
@@ -60,6 +61,8 @@ def adaptive_test(
     resampling: Resampling,
 ) -> Adaptive:
     workers, columns = resampling.workers, [len(side.usable) for side in levels.sides]
+    if levels.controls is not None and uses_up_rows(levels.controls):
+        return Adaptive(hindrance=Note.ROWS_USED_UP)
     if not all(columns):
         return Adaptive()
     left = [side.block for side in levels.sides]

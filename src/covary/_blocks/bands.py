@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from covary._blocks.points import Points
 from covary._stats.arrays import on_gpu
+from covary._threads import thread_map
 from covary._workers import Workers
 
 Result = TypeVar("Result")
@@ -16,6 +17,7 @@ HOST_TILE_ROWS, OTHER_TILE_ROWS, GPU_TILE_ROWS = 256, 1024, 8192
 # A task is a run of tiles of about this many multiplications: some 50 ms of one core.
 _TASK_COST, _COST_OF_AN_ENTRY = 1e9, 40
 _MOST_TASKS_ACROSS = 4
+_BRIEF_SIDE = 2000  # rows and columns
 
 
 def row_bands(n: int, most_rows: int) -> list[slice]:
@@ -35,6 +37,15 @@ def tile_rows(sides: Sequence[Points]) -> int:
 def workers_for(points: Points, workers: Workers) -> Workers:
     """Other libraries spread each step themselves."""
     return workers if points.on_host else Workers(1, None, workers.progress)
+
+
+def for_both_sides(
+    work: Callable[[int], Result], shapes: Sequence[tuple[int, int]], workers: Workers
+) -> list[Result]:
+    """Side by side if that is sure to be brief, since only the main thread hears a Ctrl-C."""
+    if all(width == 1 or max(n, width) <= _BRIEF_SIDE for n, width in shapes):
+        return list(thread_map(work, (0, 1), workers.threads))
+    return [work(0), work(1)]
 
 
 def map_tiles(

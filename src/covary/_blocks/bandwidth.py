@@ -36,8 +36,11 @@ def middle_ranks(pairs: int, zeros: int) -> tuple[int, int]:
 
 
 def _below_diagonal(square: Floats) -> Floats:
-    if len(square) > 400:  # Long slices are quicker to copy than a mask is to apply.
-        return np.concatenate([line[:i] for i, line in enumerate(square)])
+    if (n := len(square)) > 400:
+        # One slice for each row would hold the interpreter's lock for too long.
+        corner = square[n // 2 :, : n // 2]
+        halves = (square[: n // 2, : n // 2], square[n // 2 :, n // 2 :])
+        return np.concatenate([corner, *map(_below_diagonal, halves)], axis=None)
     below: Floats = square[np.tri(len(square), k=-1, dtype=bool)]
     return below
 

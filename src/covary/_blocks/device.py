@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from covary._errors import InputError
+from covary._files.wording import first_line
 from covary._stats.arrays import Array, namespace, to_host
 
 # Libraries whose arrays can be written in place, as tiles are. Any other is read into NumPy.
@@ -77,9 +78,8 @@ def _usable(xp: Any, place: Any) -> Device:
     try:
         xp.zeros(1, dtype=xp.float64, device=place)
     except (AssertionError, RuntimeError, TypeError, ValueError) as error:
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
         raise InputError(
-            f"Device {str(place)!r} is absent, or has no float64 ({reason}). "
+            f"Device {str(place)!r} is absent, or has no float64 ({first_line(error)}). "
             'Pass device="cpu" to use the CPU.'
         ) from error
     return Device(xp, place)

@@ -52,6 +52,10 @@ def without_controls(
     return [Block.of_columns("x", left[: len(x)]), Block.of_columns("y", left[len(x) :])], controls
 
 
+def uses_up_rows(controls: Controls) -> bool:
+    return Fit(controls, controls.present).freedom < _FEWEST_FREE_ROWS
+
+
 class _Sums(NamedTuple):
     """Of one pair of views. They add over pieces."""
 

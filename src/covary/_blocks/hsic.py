@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from covary._adjust.plan import TimeSeries
+from covary._blocks.bands import for_both_sides
 from covary._blocks.bandwidth import median_distance
 from covary._blocks.block import Block
 from covary._blocks.gram import Gram, kernel_gram
@@ -71,10 +72,8 @@ def fit_sides(
     blocks: Sequence[Array], choices: Sequence[KernelChoice], workers: Workers
 ) -> list[Side]:
     """Each side gets its own bandwidth, so a change of its units cannot change the answer."""
-    quiet = replace(workers, progress=False)  # two bars at once would garble each other
-    return list(
-        thread_map(lambda k: Side.fit(blocks[k], choices[k], quiet), (0, 1), workers.threads)
-    )
+    shapes = [block.shape for block in blocks]
+    return for_both_sides(lambda k: Side.fit(blocks[k], choices[k], workers), shapes, workers)
 
 
 def workers_worth_using(x: Array, y: Array, workers: Workers) -> Workers:
@@ -134,7 +133,7 @@ def series_pvalue(
     """
 
     def memory(side: int) -> float:
-        return memory_pvalue(kernel_lines(sides[side].gram()))
+        return memory_pvalue([kernel_lines(sides[side].gram())])
 
     if not are_series(time_series, blocks, memory, plain_pvalue, blocks[0].bystanders):
         return None

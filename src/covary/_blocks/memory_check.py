@@ -12,7 +12,9 @@ from scipy.special import gammaincc, ndtr
 from covary._blocks.gram import Gram
 from covary._blocks.landmarks import evenly_spaced
 from covary._blocks.points import ALL
+from covary._stats.combine import combine
 from covary._stats.moments import Floats
+from covary._stats.tail import SMALLEST_P
 
 _LANDMARK_CELLS, _FEWEST_LANDMARKS, _MOST_LANDMARKS = 2**20, 3, 64
 _SLOWEST, _SLOW_SHARE = 4, 32
@@ -20,7 +22,7 @@ _SLOWEST, _SLOW_SHARE = 4, 32
 _WEIGHTS = np.array([0.3, 0.3, 0.1, 0.2, 0.1])
 
 
-def kernel_lines(gram: Gram) -> list[Floats]:
+def kernel_lines(gram: Gram) -> Floats:
     """Where each row is, as its kernel values at a few others; and how far out it is."""
     n, width = gram.points.n, gram.points.width
     most = min(n, 3 * width, _MOST_LANDMARKS, max(_LANDMARK_CELLS // n, _FEWEST_LANDMARKS))
@@ -29,13 +31,16 @@ def kernel_lines(gram: Gram) -> list[Floats]:
     lines[each, marks] = 0  # a row's likeness to itself would be a spike
     lines[each, marks] = lines.sum(axis=1) / (n - 1)
     outwards = lines.mean(axis=0, keepdims=True)
-    return [lines - outwards, outwards]
+    return np.concatenate([lines - outwards, outwards])
 
 
 def memory_pvalue(groups: Iterable[Floats]) -> float:
     """Roughly a p-value for exchangeable rows. A group is features x rows, of one kind."""
     pvalues = [_group_pvalues(lines) for group in groups if len(lines := _standardised(group))]
-    return float(1 / np.mean((1 / np.maximum(pvalues, 1e-300)) @ _WEIGHTS)) if pvalues else 1.0
+    if not pvalues:
+        return 1.0
+    weights = np.tile(_WEIGHTS, 2 * len(pvalues))
+    return float(combine(np.maximum(np.ravel(pvalues), SMALLEST_P)[None], weights)[0])
 
 
 def _standardised(group: Floats) -> np.ndarray:
@@ -58,7 +63,7 @@ def _group_pvalues(lines: np.ndarray) -> Floats:
         np.max(np.abs(products.sum(axis=1) + 1) / np.sqrt(squares)),
     ]
     independent = np.clip(count * count / max(shared.var(), 1e-30), 1, count)
-    ramp = np.linspace(-1, 1, n, dtype=np.float32)
+    ramp = np.arange(1 - n, n, 2, dtype=np.float32) / n
     trends = np.square(lines @ ramp) / (ramp @ ramp)
     waves = np.fft.rfft(lines, _quick_length(n))[:, 1:]
     power = (np.square(waves.real) + np.square(waves.imag)) / n

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from covary._adjust.controls import Controls
 from covary._adjust.timeline import change_controls, changes
+from covary._blocks.bands import for_both_sides
 from covary._blocks.block import Block
 from covary._blocks.device import Device
 from covary._blocks.given import conditional_pvalues, without_controls
@@ -73,12 +74,12 @@ class BlockReading:
         return memory_pvalue([*own.ranked.polynomials[:2], indicators(own.categories)])
 
     def views(self, device: Device, workers: Workers) -> Views:
-        quiet = replace(workers, progress=False)
-        x, y = thread_map(
-            lambda side: block_views(side.ranked, side.categories, device, quiet),
-            self.sides,
-            workers.threads,
-        )
+        def of_side(side: int) -> dict[str, Gram]:
+            return block_views(
+                self.sides[side].ranked, self.sides[side].categories, device, workers
+            )
+
+        x, y = for_both_sides(of_side, [block.values.shape for block in self.blocks], workers)
         return {name: (x[v.x], y[v.y]) for name, v in VIEWS.items() if v.x in x and v.y in y}
 
     def plain_pvalues(self, views: Views, resampling: Resampling) -> Pvalues | None:

@@ -109,7 +109,7 @@ def _rough_offsets(gram: Gram) -> Floats:
     n, xp = gram.points.n, namespace(gram.points.values)
     landmarks = gram.points.order()[evenly_spaced(_LANDMARKS, n)]
     bands = row_bands(n, 4 * tile_rows([gram.points]))
-    means = np.concatenate([to_host(xp.mean(gram.tile(rows, landmarks), axis=1)) for rows in bands])
+    means = np.concatenate([to_host(xp.mean(gram.tile(landmarks, rows), axis=0)) for rows in bands])
     # A landmark's mean must leave out the landmark itself, as U-centring does.
     among = gram.host_tile(landmarks, landmarks)
     np.fill_diagonal(among, 0)

@@ -6,14 +6,16 @@ from covary._present.explain import describe_explanation
 from covary._present.hsic import describe_hsic
 from covary._present.independence import describe_independence
 from covary._present.terminal import Printout
+from covary._results.block_test import BlockTest
 from covary._results.hsic import HsicResult
 from covary._results.independence import IndependenceResult
 
 
-def describe_test(result: HsicResult | IndependenceResult, alpha: float = 0.05) -> Printout:
+def describe_test(result: BlockTest, alpha: float = 0.05) -> Printout:
     if isinstance(result, HsicResult):
         printout = describe_hsic(result, alpha)
     else:
+        assert isinstance(result, IndependenceResult)
         printout = describe_independence(result, alpha)
     if result.explanation is None:
         return printout

@@ -1,15 +1,12 @@
 """The result of `hsic_test`."""
 
 from dataclasses import dataclass
-from math import nan
-from pathlib import Path
 
-from covary._results.explain import ExplainResult
-from covary._results.shown import Shown
+from covary._results.block_test import BlockTest
 
 
 @dataclass(frozen=True, repr=False)
-class HsicResult(Shown):
+class HsicResult(BlockTest):
     """What `hsic_test` found, and what it ran.
 
     Attributes
@@ -51,15 +48,3 @@ class HsicResult(Shown):
     kernels: tuple[str, str]
     bandwidths: tuple[float | None, float | None]
     null: str
-    time_series: bool = False
-    plain_pvalue: float = nan
-    note: str | None = None
-    explanation: ExplainResult | None = None
-    notices: tuple[str, ...] = ()
-    _inputs: tuple[Path, ...] = ()
-
-    def __repr__(self) -> str:
-        from covary._present.block_test import describe_test
-        from covary._present.terminal import as_text
-
-        return as_text([*self.notices, *describe_test(self)])

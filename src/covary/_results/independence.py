@@ -1,25 +1,22 @@
 """The result of `independence_test`."""
 
 from dataclasses import dataclass
-from math import nan
-from pathlib import Path
 
 import numpy as np
 
 from covary._blocks.adaptive import STRONGEST_PAIR, Adaptive
 from covary._blocks.block import Block
 from covary._blocks.views import VIEWS
-from covary._results.explain import ExplainResult
+from covary._results.block_test import BlockTest
 from covary._results.frames import Frame, Texts, make_frame
 from covary._results.order import order_note
-from covary._results.shown import Shown
 
 _FINDS = {name: view.finds for name, view in VIEWS.items()}
 _FINDS[STRONGEST_PAIR] = "one column of x depends on one column of y"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class IndependenceResult(Shown):
+class IndependenceResult(BlockTest):
     """What `independence_test` found.
 
     Attributes
@@ -61,18 +58,6 @@ class IndependenceResult(Shown):
     views: Frame
     drivers: Frame
     given: tuple[str, ...] = ()
-    time_series: bool = False
-    plain_pvalue: float = nan
-    note: str | None = None
-    explanation: ExplainResult | None = None
-    notices: tuple[str, ...] = ()
-    _inputs: tuple[Path, ...] = ()
-
-    def __repr__(self) -> str:
-        from covary._present.block_test import describe_test
-        from covary._present.terminal import as_text
-
-        return as_text([*self.notices, *describe_test(self)])
 
 
 def adaptive_note(found: Adaptive) -> str | None:

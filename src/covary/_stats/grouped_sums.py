@@ -26,7 +26,8 @@ def group_sums(
 ) -> Floats:
     """The `SUMS` of the matrix that holds a[g, h] for two different rows of groups g and h.
 
-    Where the groups are a sample, each drawn with a known chance, these are estimates.
+    Where the groups are a sample, each drawn with a known chance, these are estimates. The one
+    large product is taken on the device of `multiply_beside`.
     """
     weights, sums = counts / chances, np.zeros(len(SUMS))
     half = a * np.sqrt(weights)
