@@ -156,3 +156,9 @@ def test_trends_are_neither_leaks_nor_twins(rng, target):
     assert result.leaks == () and [found.columns for found in result.redundant()] == [
         ("s1", "copy")
     ]
+
+
+@pytest.mark.parametrize("memory", np.linspace(0.03, 0.08, 12))
+def test_memory_at_the_edge_of_the_check(rng, pair, memory):
+    x = lfilter([1], [1, -memory], rng.normal(size=5000))
+    assert pair(x, x + 0.1 * rng.normal(size=5000))["pvalue"] < 1e-100

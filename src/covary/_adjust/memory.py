@@ -176,6 +176,11 @@ class Widening(NamedTuple):
             overlap[:, :-1] / np.maximum(overlap[:, -1:], 1e-30),
         )
 
+    def lopsided(self) -> "Widening":
+        """For a kernel whose first eigenfunction carries nearly all the variance."""
+        one = np.ones_like(self.dims)
+        return Widening(one, 1 + (self.inflation - 1) * np.sqrt(self.dims), one, self.overlap)
+
     def pvalues(self, z: Floats) -> Floats:
         """The tail at z, the standardised sum of squares that would be χ² on independent rows."""
         dims = np.fmax(self.dims, 1)

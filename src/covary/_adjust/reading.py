@@ -29,7 +29,7 @@ class Method:
     scores: Callable[[CodedTable, Sequence[int]], list[Scores]]  # the features that it compares
     # For a published statistic, which is one corner and stays as defined: its z-score.
     zscores: Callable[[Findings], Floats] | None = None
-    needs_values: bool = False
+    is_kernel: bool = False  # it works on the values, not only on their classes
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Reading:
         steps = (changes(self.source.whole([self.names[c]])[0]) for c in positions)
         if self.controls:
             return self._controlled(list(steps), change_controls(self.controls))
-        held = list(steps) if self.method.needs_values else []
+        held = list(steps) if self.method.is_kernel else []
         table = recode(held or steps, self.method.rules)
         return Reading(self.method, self.source.holding(held), table)
 
@@ -73,7 +73,7 @@ class Reading:
         if lag == 0:
             return self.method.test(self.source, self.table, alpha)
         table = lagged_table(self.table, lag)
-        columns = self.source.whole(self.names) if self.method.needs_values else []
+        columns = self.source.whole(self.names) if self.method.is_kernel else []
         source = self.source.holding(lagged_columns(columns, lag))
         return _Lagged(self.method.test(source, table, alpha), len(self.names))
 

@@ -70,7 +70,7 @@ def find_series(
         return Seriality.uniform(len(table.profiles), False)
     check = check_table(table, gaps_count)
     levels = _levels(check.pvalues, table.rows)
-    evident = check.pvalues < 0.001 / len(levels)
+    evident = (check.pvalues < 0.001 / len(levels)) & (levels == SURE)
     if not evident.any() or np.count_nonzero(levels) < 2:
         return Seriality(levels, evident)
     suspects = {c: thinned(column(c)) for c in np.flatnonzero(levels == SURE).tolist()}

@@ -48,9 +48,10 @@ class Remembered:
         )
 
     def test(self, alpha: float, lag: int) -> "_Widened":
-        published, rows = self.reading.method.zscores, self.reading.table.rows
+        method, rows = self.reading.method, self.reading.table.rows
         inner = self.reading.test(alpha, lag)
-        return _Widened(inner, self.positions, self.memory, self.places, published, rows, lag)
+        own = self.positions, self.memory, self.places
+        return _Widened(inner, *own, method.zscores, method.is_kernel, rows, lag)
 
 
 def _places(columns: Counts, count: int) -> Counts:
@@ -102,6 +103,7 @@ class _Widened:
     memory: Memory
     places: Counts
     published: Callable[[Findings], Floats] | None
+    lopsided: bool
     rows: int
     lag: int
 
@@ -120,7 +122,7 @@ class _Widened:
         corners = np.zeros((1, 2), np.int64) if self.published else CORNER_BANDS
         shared = found["n"][pairs] / (self.rows - abs(self.lag))
         widening = Widening.of(self.memory, x, y, corners, shared, self.lag / self.rows)
-        pvalues = np.maximum(plain, widening.pvalues(z))
+        pvalues = np.maximum(plain, (widening.lopsided() if self.lopsided else widening).pvalues(z))
         combined = combine(pvalues, weights * ~np.isnan(widening.dims), float(len(corners) > 1))
         found["pvalue"][pairs] = np.maximum(found["pvalue"][pairs], combined)
         return widening.inflation[:, 0]

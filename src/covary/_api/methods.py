@@ -56,7 +56,7 @@ def _kernel_method(kernel: KernelName, title: str, gaps_count: bool) -> Method:
         Rules(rank_classes, gaps_count, finite_for=title),
         partial(_class_scores, kernel, gaps_count),
     )
-    return Method(rules, test, scores, _kernel_zscores, needs_values=True)
+    return Method(rules, test, scores, _kernel_zscores, is_kernel=True)
 
 
 def _class_scores(
