@@ -106,7 +106,6 @@ def hsic_lasso(task: Task, k: int, n_jobs: int = 1) -> list[str]:
 SELECTORS: dict[str, Callable[[Task, int], list[str]]] = {
     "covary": ours,
     "mutual_info": mutual_info,
-    "mrmr-selection": mrmr_selection,
     "mrmrs": mrmr_rust,
     "pyHSICLasso": hsic_lasso,
 }

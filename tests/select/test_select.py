@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.stats import rankdata
 
 import covary
 from covary._cli.app import main
@@ -64,8 +65,8 @@ def test_the_screen_agrees_with_least_squares(rng):
         design = np.vstack([np.ones(600), terms, features]).T
         return np.sum((design @ np.linalg.lstsq(design, response)[0]) ** 2)
 
-    ranks = screen.first_feature(1) * 20
-    assert explained[1, 2] == pytest.approx(naive(ranks ** np.arange(1, 5)[:, None]), rel=0.01)
+    ranks = rankdata(coded.column(1)) / 300 - 1
+    assert explained[1, 3] == pytest.approx(naive(ranks ** np.arange(1, 9)[:, None]), rel=0.01)
     gappy = [screen.first_feature(2), np.isnan(x[2])]
     assert explained[2, 1] == pytest.approx(naive(gappy), rel=0.01)
     assert explained[3, -1] == pytest.approx(naive(np.eye(5)[coded.column(3)].T), rel=0.01)
@@ -132,6 +133,12 @@ def test_trends_are_noticed_but_sorting_is_not(rng, examples):
     assert "select among their changes" in covary.select(table(x, y), target="y").notices[-1]
     sorted_by_target = covary.select(examples / "penguins.csv", target="species")
     assert "remember" not in " ".join(sorted_by_target.notices)
+
+
+def test_infinities_and_extremes_are_ranked(rng):
+    x = rng.normal(size=(3, 300))
+    wild = {"ends": np.where(abs(x[0]) > 1.2, x[0] * np.inf, x[0]), "huge": 1e307 * x[1]}
+    assert sorted(chosen(wild | {"y": x.sum(axis=0)})) == ["ends", "huge"]
 
 
 def test_rows_without_a_target_are_left_out(rng):

@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from covary._api.checks import check_alpha, check_whole
 from covary._api.roles import Roles
 from covary._errors import InputError
 from covary._files.options import ReadOptions
 from covary._files.wording import counted
-from covary._progress import progress_bar
 from covary._results.selection import SelectionResult, steps_frame, why_stopped
 from covary._select.cautions import find_cautions
 from covary._select.forward import Forward
@@ -97,14 +98,11 @@ def select_among(
     names = [profile.name for profile in table.profiles]
     usable, at, workers = source.whole(names), names.index(target), source.workers
 
-    forward = Forward(usable, table, at, alpha, workers.threads, may_be_classes=target not in typed)
-    steps = []
-    with progress_bar(
-        "Choosing", min(k or len(names), len(names) - 1), workers.progress
-    ) as advance:
-        for step in islice(forward.steps(beyond_significant=k is not None), k):
-            steps.append(step)
-            advance(1)
+    # The products are small, and BLAS's threads would spend longer waiting than working.
+    with threadpool_limits(1, "blas"):
+        forward = Forward(usable, table, at, alpha, workers.threads, target not in typed)
+        ahead = islice(forward.steps(beyond_significant=k is not None), k)
+        steps = list(workers.track("Choosing", ahead, min(k or len(names), len(names) - 1)))
     chosen = [step.column for step in steps]
     cautions = find_cautions(columns, table, at, chosen)
     if forward.as_classes:

@@ -18,9 +18,10 @@ def describe_selection(result: SelectionResult) -> Printout:
     size = f"{result.n_rows:,} rows, {counted(result.n_candidates, 'candidate')}"
     steps = records(result.steps)
     skipped = [f"{name} ({reason})" for name, reason in result.skipped.items()]
+    body: Printout = ["", _steps_table(steps)] if steps else []
     return [
         f"{source}: {size} for {result.target}; {len(steps) or 'none'} chosen",
-        *(["", _steps_table(steps)] if steps else []),
+        *body,
         "",
         f"Stopped: {result.stopped}.",
         *([f"Skipped: {_some(skipped, _SHOWN_SKIPPED)}"] if skipped else []),

@@ -119,7 +119,7 @@ def _still_curved(values: Floats, responses: Singles, found: Singles, stretches:
     sums, squares = (
         np.array([np.bincount(part, own, parts) for own in w]) for w in (left, left**2)
     )
-    free = max(np.count_nonzero(squares[0]) - 1 - len(found), 1)
+    free = max(int(np.count_nonzero(squares[0])) - 1 - len(found), 1)
     chi2 = (sums**2 / np.maximum(squares, 1e-30)).sum(axis=1)
     return bool(chi2.max() > free + 4 * np.sqrt(2 * free))
 
@@ -127,8 +127,8 @@ def _still_curved(values: Floats, responses: Singles, found: Singles, stretches:
 def level_directions(basis: Basis, codes: np.ndarray, responses: Singles) -> Singles:
     """A category's levels. If they are too many: the commonest, and each response's level means."""
     counts = np.bincount(codes)
-    most = int(min(np.clip(2e7 // len(codes), 16, 255), max(basis.freedom // 3, 1)))
-    terms = [codes == np.argsort(-counts, kind="stable")[:most, None]]
+    most = min(max(20_000_000 // len(codes), 16), 255, max(basis.freedom // 3, 1))
+    terms: list[np.ndarray] = [codes == np.argsort(-counts, kind="stable")[:most, None]]
     if len(counts) > most + 1:
         terms += [level_means(codes, response)[None] for response in responses]
     return basis.new_directions(np.concatenate(terms, dtype=np.float32))

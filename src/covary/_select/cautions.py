@@ -42,7 +42,7 @@ def find_cautions(
 ) -> Cautions:
     """`columns` also holds those that the table skips, which may show how rows were sorted."""
     own, by_name = [*chosen, target], {column.name: column for column in columns}
-    few = CodedTable([table.profiles[c] for c in own], [np.array([table.column(c) for c in own])])
+    few = CodedTable([table.profiles[c] for c in own], [codes[own] for codes in table.chunks])
     values, places = [by_name.pop(profile.name) for profile in few.profiles], np.arange(len(chosen))
     others = [column for column in by_name.values() if column.type != "other"][:_MOST_BYSTANDERS]
     order = find_series(few, values.__getitem__, True, lambda: others)

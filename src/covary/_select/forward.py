@@ -24,7 +24,10 @@ _PRODUCTS_SHARE = 0.2
 _LENIENCY = 4
 _MOST_TESTS = 20  # at one step
 _ALL_EXPLAINED = 1e-6
-_MARGINAL_WEIGHT = 0.5
+# What a column says alone counts too: by (this x log(columns) / rows)², since with few rows for
+# many columns its merit given others is mostly noise; and by so much more once none is significant.
+_CROWDING = 8.0
+_PAST_THE_STOP = 0.3
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Forward:
         self._closest, self._closeness = np.zeros(len(columns), int), np.zeros(len(columns))
         self._keepers = np.full(len(columns), NO_COLUMN)
         self._first = True
+        crowding = min(_CROWDING * np.log(len(columns)) / table.rows, 1) ** 2
+        self._prior = crowding * self._marginal.clip(0)
 
     def _read_target(self, target: int, may_be_classes: bool) -> tuple[Model, Floats]:
         """A few numbers may be labels, whose order means nothing."""
@@ -92,7 +97,9 @@ class Forward:
             if choice := self._best_significant(found):
                 yield self._take(*choice, found)
             elif beyond_significant:
-                column = self._best(found.log_odds + _MARGINAL_WEIGHT * self._marginal.clip(0))
+                column = self._best(
+                    found.log_odds + self._prior + _PAST_THE_STOP * self._marginal.clip(0)
+                )
                 yield self._take(column, self._test(column, found), found)
             else:
                 return
@@ -105,7 +112,8 @@ class Forward:
         rough = self._alone["pvalue"] if self._first else found.pvalue
         limit = level if self._first else np.minimum(_LENIENCY * level, self._retry_below)
         hopeful = np.flatnonzero(self._open & (rough <= limit))
-        for column in hopeful[np.argsort(-found.log_odds[hopeful], kind="stable")][:_MOST_TESTS]:
+        order = np.argsort(-(found.log_odds + self._prior)[hopeful], kind="stable")
+        for column in hopeful[order[:_MOST_TESTS]]:
             if (pvalue := self._test(column, found)) <= level:
                 return int(column), pvalue
             self._retry_below[column] = rough[column] / 10 or -1

@@ -14,7 +14,7 @@ _BAND_WEIGHTS = np.array([0.4, 0.25, 0.2, 0.1, 0.05])
 _BAND_TERMS = np.append(BAND_ENDS, 2 * BAND_ENDS[-1])
 # A column that matters is expected to add this much χ², times the root of its dimensions.
 _TYPICAL = 10.0
-_ROWS_FOR_A_DIMENSION = 12
+_ROWS_FOR_A_DIMENSION = 40
 # A model finds a product less readily than a column's own effect.
 _PRODUCT_WORTH, _PRODUCT_ODDS = 0.7, 0.25
 

@@ -51,15 +51,15 @@ class Model:
     def unexplained(self) -> float:
         """The share of the target that is left, allowing for the terms as an adjusted R² does."""
         left = float(np.square(self._residuals).sum(dtype=np.float64)) / len(self._residuals)
-        return left * (self._residuals.shape[1] - 1) / max(self.basis.freedom, 1)
+        return left * (len(self.target.values) - 1) / max(self.basis.freedom, 1)
 
     def add(
-        self, position: int, column: Column, codes: Codes, ranks: Floats, terms: int
+        self, position: int, column: Column, codes: Codes, trend: Floats, terms: int
     ) -> Singles:
         """Fit one more column, with at least `terms` if it is ordered. Returns the new terms."""
         left = self.leftover
         if column.ordered:
-            responses, summary = np.concatenate([left.mean, left.spread]), ranks
+            responses, summary = np.concatenate([left.mean, left.spread]), trend
             own = curve_directions(self.basis, column, responses, terms)
         else:
             own, summary = (

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covary._adjust.row_features import Singles, rank_scores
+from covary._adjust.row_features import Singles
 from covary._compiled import kernel, signed, unsigned
 from covary._pairs.features import ORDERS
 from covary._pairs.lanes import LANES, add_product, aligned_zeros, load, spread, store
+from covary._select.class_features import class_features
 from covary._stats.moments import Floats
 from covary._table.encode import CodedTable, Codes
 from covary._table.tally import Counts
@@ -33,22 +34,20 @@ class Shares(NamedTuple):
 
 class Screen:
     def __init__(self, table: CodedTable, threads: int) -> None:
-        columns = range(len(table.profiles))
-        scores = rank_scores(table, columns, True, ORDERS)
-        self._codes = np.hstack(table.chunks) if len(table.chunks) > 1 else table.chunks[0]
+        (self._codes,) = table.chunks
         self._threads = threads if self._codes.size >= _VALUES_WORTH_A_THREAD else 1
         self._starts = np.append(0, table.sizes.cumsum())
-        self._values = np.zeros((self._starts[-1], ORDERS + 1))
-        for start, own in zip(self._starts, scores, strict=False):
-            self._values[start : start + len(own.counts), : len(own.values)] = own.values.T
-        self._values[:, ORDERS] = 1 / np.maximum(np.concatenate([s.counts for s in scores]), 1)
+        features, counts = class_features(table)
+        self._values = np.column_stack([features, 1 / np.maximum(counts, 1)])
         self._ordered, self._dims = table.ordered, table.sizes - 1.0
         self._gram = np.eye(ORDERS) * (np.arange(ORDERS) < self._dims[:, None, None])
         self._rest = np.maximum(self._dims - ORDERS, 0)  # the dimensions beyond the features
 
     def first_feature(self, column: int) -> Floats:
-        """An ordered column's centred ranks, of size 1."""
-        return self._values[self._starts[column] :, 0].take(self._codes[column])
+        """An ordered column's trend, row by row: centred, and of size 1."""
+        by_class = self._values[self._starts[column] : self._starts[column + 1], 0]
+        feature: Floats = by_class.take(self._codes[column])
+        return feature
 
     @property
     def first_feature_left(self) -> Floats:
