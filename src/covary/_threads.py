@@ -1,7 +1,7 @@
 """Running independent pieces of work on all cores."""
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
@@ -14,6 +14,10 @@ from covary._errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+# By process and size. New threads take milliseconds to spread over the cores, so pools are used
+# again, but by one caller at a time, since a task may call `thread_map` itself.
+_idle_pools: defaultdict[tuple[int, int], list[ThreadPoolExecutor]] = defaultdict(list)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -36,7 +40,11 @@ def thread_map(
         if threads == 1:
             yield from map(work, tasks)
             return
-        pool = ThreadPoolExecutor(threads)
+        idle = _idle_pools[os.getpid(), threads]
+        try:
+            pool = idle.pop()
+        except IndexError:
+            pool = ThreadPoolExecutor(threads)
         ahead: deque[Future[Result]] = deque()
         try:
             for task in tasks:
@@ -46,7 +54,9 @@ def thread_map(
             while ahead:
                 yield ahead.popleft().result()
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            for future in ahead:
+                future.cancel()
+            idle.append(pool)
 
 
 @cache

@@ -28,8 +28,9 @@ class Ranking:
 
 def rank_all(tiles: Iterable[Findings], correction: Correction, alpha: float) -> Ranking:
     findings = _joined(list(tiles))
-    adjusted = findings["adjusted_pvalue"] = adjust(findings["pvalue"], correction)
-    tested, significant = np.count_nonzero(~np.isnan(adjusted)), np.count_nonzero(adjusted <= alpha)
+    findings["adjusted_pvalue"] = adjust(findings["pvalue"], correction)
+    tested = np.count_nonzero(~np.isnan(findings["pvalue"]))
+    significant = np.count_nonzero(findings["adjusted_pvalue"] <= alpha)
     return Ranking(_ordered(findings, alpha, None), int(tested), int(significant))
 
 
@@ -115,8 +116,9 @@ def _order(findings: Findings) -> Positions:
     key.sort()
     tied = np.append(False, key[1:] == key[:-1])
     tied[:-1] |= tied[1:]
-    if len(order) > 1 and tied.any():
-        rest = {name: findings[name][order[tied]] for name in _TIE_BREAKS if name in findings}
-        keys = pl.DataFrame({"key": key[tied]} | rest)
-        order[tied] = order[tied][keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()]
+    if tied.any():
+        key, rows = key[tied], order[tied]
+        rest = {name: findings[name][rows] for name in _TIE_BREAKS if name in findings}
+        keys = pl.DataFrame({"key": key} | rest)
+        order[tied] = rows[keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()]
     return order

@@ -21,6 +21,7 @@ from covary._table.dictionary import ROWS_WORTH_HASHING, find_dictionary
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _LARGEST_EXACT_INTEGER = 2**53
+_FEW = 2**12 - 1
 _MICROSECONDS_IN_A_DAY = 86_400e6
 _TEXTS_SAMPLED, _MANY_TEXTS = 2000, 1950
 
@@ -147,7 +148,7 @@ def _from_array(name: str, array: NDArray[Any]) -> Column:
         return Column(name, "date" if kind == "M" else "duration", array / np.timedelta64(1, "us"))
     if kind not in "biuf":
         return _unsupported(name, len(array), f"{array.dtype} values")
-    if kind in "iu" and array.itemsize == 8 and len(array):
+    if kind in "iu" and len(array) and abs(int(array[0])) > _LARGEST_EXACT_INTEGER / 2:
         low, high = int(array.min()), int(array.max())
         if max(-low, high) > _LARGEST_EXACT_INTEGER >= high - low:
             # As floats, these would run together.
@@ -230,11 +231,16 @@ def _read_text(column: Column) -> Column:
 def _as_categorical(column: Column) -> Column:
     if not column.ordered:
         return column
-    few = find_dictionary(column.values) if len(column.values) >= ROWS_WORTH_HASHING else None
+    few = find_dictionary(column.values, _FEW) if len(column.values) >= ROWS_WORTH_HASHING else None
     distinct, index = np.unique(few.values if few else column.values, return_inverse=True)
     levels = [show_value(float(v) + 0, column.type, column.levels, 17) for v in distinct if v == v]
+    if few and len(levels) == len(
+        index
+    ):  # Each entry is a level, so the rows can stay as they are.
+        return Column(
+            column.name, "categorical", few.index.view(np.int16), [levels[k] for k in index]
+        )
     index[index >= len(levels)] = MISSING_LEVEL
-    index = index.astype(np.int32)
     return Column(column.name, "categorical", index.take(few.index) if few else index, levels)
 
 
