@@ -86,9 +86,11 @@ def datasaurus(options):
     for table in map(read_real, options.tables):
         if table.columns == ["dataset", "x", "y"]:
             groups = table.partition_by("dataset", as_dict=True, include_key=False)
-            found = {name: covary.scan(g).pairs["pvalue"][0] for (name,), g in groups.items()}
-            missed = [name for name, p in found.items() if p > 0.05]
-            print(f"Datasaurus: {len(found) - len(missed)} of {len(found)} found; missed: {missed}")
+            # Its rows trace an outline, so by default they are taken for series.
+            for order in False, "auto":
+                scans = {name: covary.scan(g, time_series=order) for (name,), g in groups.items()}
+                missed = [name for name, scan in scans.items() if not scan.n_significant]
+                print(f"Datasaurus, time_series={order}: of {len(scans)}, missed {missed}")
 
 
 PARTS = {"shapes": shapes, "strength": strength, "datasaurus": datasaurus}
