@@ -50,6 +50,15 @@ def test_twins_and_noise_seldom_follow_the_true_feature(rng, kind):
     assert sum(extra() for _ in range(60)) <= 8
 
 
+@pytest.mark.parametrize("blur", [0, 1e-3])
+def test_a_curve_in_a_chosen_column_adds_nothing(rng, blur):
+    for _ in range(5):
+        x, z, noise, *errors = rng.normal(size=(6, 5000))
+        curves = zip("abc", (np.exp(x), x**3, np.cos(x)), errors, strict=True)
+        data = {name: curve + blur * error for name, curve, error in curves} | {"x": x, "z": z}
+        assert len(chosen(data | {"y": z + np.sin(3 * x) + noise})) == 2
+
+
 def test_the_screen_agrees_with_least_squares(rng):
     x = rng.normal(size=(4, 600))
     x[1] += x[0]

@@ -57,11 +57,21 @@ class Basis:
             self._store = larger
         self._store[self._size : end], self._size = directions, end
 
-    def controls(self, neighbours_by: Column | None = None) -> Controls:
-        """The terms as `given=` holds them. Misfit is sought along the column `neighbours_by`."""
-        rows = self._store.shape[1]
-        points = np.zeros((0, rows)) if neighbours_by is None else _points(neighbours_by)
-        return _Fixed(np.zeros(rows, np.int64), points, terms=self.terms)
+    def controls(self, along: Column | None = None, finer: bool = False) -> Controls:
+        """The terms as `given=` holds them. Misfit is sought `along` one of their columns.
+
+        With `finer`, that column has as many splines as the rows allow.
+        """
+        rows, terms = self._store.shape[1], self.terms
+        points = np.zeros((0, rows)) if along is None else _points(along)
+        if finer and (size := min(_most_terms(self), self.freedom // 8)) > 1:
+            splines = np.concatenate(smooth_terms(points, size), dtype=np.float32)
+            terms = np.concatenate([terms, self.new_directions(splines)])
+        return _Fixed(np.zeros(rows, np.int64), points, terms=terms)
+
+
+def _most_terms(basis: Basis) -> int:
+    return min(_MOST_TERMS, largest_size(basis.freedom, basis.terms.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,9 @@ class _Fixed(Controls):
 
     @cached_property
     def neighbours(self) -> Counts:
-        order = self.points.argsort().ravel()
+        # Ties are shuffled, so that rows are not alike merely for being next to each other.
+        shuffled = np.random.default_rng(0).permutation(self.points.size)
+        order = shuffled[self.points.ravel()[shuffled].argsort()]
         return np.stack([order[:-1], order[1:]])
 
 
@@ -97,8 +109,7 @@ def curve_directions(basis: Basis, column: Column, responses: Singles, size: int
     `responses` are orthonormal, and free of the basis. A gap is a value of its own.
     """
     points, gaps = _points(column), column.gaps()
-    rows = len(gaps)
-    most = min(_MOST_TERMS, largest_size(basis.freedom, rows))
+    most = _most_terms(basis)
 
     def directions(size: int) -> Singles:
         terms = [*smooth_terms(points, size), gaps[None][: int(gaps.any())]]

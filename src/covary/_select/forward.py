@@ -132,9 +132,8 @@ class Forward:
         if found.joint[column] > max(found.own.log_odds[column] - 2, 0):
             targets.append(Column("product", "numeric", products[found.product[column]]))
             shares.append(_PRODUCTS_SHARE / len(products))
-        # A curve in one chosen column would share whatever the basis misses of that column.
         close = self._columns[self._closest[column]] if self._closeness[column] > 0.1 else None
-        pvalues = conditional_pvalues(self._columns[column], targets, model.basis.controls(close))
+        pvalues = conditional_pvalues(self._columns[column], targets, model.basis, close)
         return float(np.minimum(np.fmin.reduce(pvalues / shares), 1))
 
     def _take(self, column: int, pvalue: float, found: Merits) -> Step:
