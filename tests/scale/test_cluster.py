@@ -89,6 +89,8 @@ def test_a_result_outlives_its_client(client, files, table, shrink, assert_same,
         found = covary.scan(files / "*.parquet", client=other)
     assert_same(found, expected)
     assert_same(pickle.loads(pickle.dumps(found)), expected)
+    found.to_html(files / "report.html")
+    assert "square" in (files / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_worker_refuses_a_broken_row_with_its_line(client, files):
