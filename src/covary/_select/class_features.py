@@ -32,8 +32,10 @@ def class_features(table: CodedTable) -> tuple[Floats, Floats]:
     turns = np.tile(np.eye(ORDERS), (len(starts), 1, 1))
     turns[:, :, 0] *= 1 - _VALUES_SHARE
     turns[:, :, 0] += _VALUES_SHARE * _direction(middles, counts * present, features, starts)
-    owner = np.repeat(np.arange(len(starts)), table.sizes)
-    return (features[:, None] @ np.linalg.qr(turns)[0][owner])[:, 0], counts
+    turns, turned = np.linalg.qr(turns)[0], np.zeros_like(features)
+    for order in range(ORDERS):
+        turned += features[:, order, None] * turns[:, order].repeat(table.sizes, axis=0)
+    return turned, counts
 
 
 def _direction(values: Floats, weights: Floats, features: Floats, starts: Counts) -> Floats:
