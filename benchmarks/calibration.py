@@ -43,10 +43,9 @@ def gaps(rng, rows):
 
 
 def shuffled(rng, table, copies=1):
+    named = ((f"{column.name} {copy}", column) for copy in range(copies) for column in table)
     return pl.DataFrame(
-        column.gather(rng.permutation(len(table))).alias(f"{column.name} {copy}")
-        for copy in range(copies)
-        for column in table
+        {name: column.gather(rng.permutation(len(table))) for name, column in named}
     )
 
 
@@ -95,7 +94,9 @@ def discoveries(options):
     rng = np.random.default_rng(options.seed)
     for path in options.tables:
         table = read_real(path)
-        runs = max(1, int(options.scale * (200 if table.width < 500 else 20)))
+        runs = max(
+            1, int(options.scale * (2000 if table.width < 30 else 200 if table.width < 500 else 20))
+        )
         for method in "adaptive", "chi2":
             scans = (covary.scan(shuffled(rng, table), method=method, top=1) for _ in range(runs))
             any_found = sum(result.n_significant > 0 for result in scans)

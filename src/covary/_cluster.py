@@ -12,8 +12,7 @@ from itertools import islice, starmap
 from operator import itemgetter
 from typing import Any
 
-from covary._errors import InputError, require
-from covary._files.wording import first_line
+from covary._errors import InputError, first_line, require
 from covary._shelf import Kept
 from covary._threads import Result, Task
 

@@ -38,3 +38,9 @@ def require(module: str, extra: str) -> Any:
             f"This needs the package {module.partition('.')[0]}. "
             f'In your clone of covary, run: pip install ".[{extra}]"'
         ) from error
+
+
+def first_line(error: BaseException) -> str:
+    """A library's own account of a failure, short and safe to print."""
+    line = str(error).strip().partition("\n")[0][:200].rstrip(". ")
+    return "".join(char if char.isprintable() else "?" for char in line) or type(error).__name__

@@ -162,3 +162,14 @@ def test_trends_are_neither_leaks_nor_twins(rng, target):
 def test_memory_at_the_edge_of_the_check(rng, pair, memory):
     x = lfilter([1], [1, -memory], rng.normal(size=5000))
     assert pair(x, x + 0.1 * rng.normal(size=5000))["pvalue"] < 1e-100
+
+
+@pytest.mark.parametrize("kind", ["walks", "AR", "trend", "season", "noise"])
+def test_a_long_summary_agrees_with_the_whole_transform(rng, monkeypatch, kind):
+    series = SERIES.get(kind, lambda rng, *shape: rng.normal(size=shape))(rng, 1, 300_000)[0]
+    codes = np.digitize(series, np.quantile(series, [0.25, 0.5, 0.75])).astype(np.uint8)
+    values = np.float32([[-3, -1, 1, 3]]) / np.float32(np.sqrt(5 * len(codes)))
+    scores = Scores(values, np.bincount(codes).astype(float), False)
+    summary = Memory.of(scores, codes).inflation
+    monkeypatch.setattr("covary._adjust.memory._SEGMENT", len(codes))
+    assert 0.6 < summary / Memory.of(scores, codes).inflation < 1.6

@@ -16,7 +16,7 @@ _WINDOW = 8  # rows
 # A long series is summarised at this many frequencies and windows, so memory stays bounded.
 _DETAIL = 2048
 _RANK_ROWS = 8192
-_VALUES_AT_ONCE = 1 << 22
+_SEGMENT = 1 << 15  # rows
 # A line stands this many times above the frequencies around it, which noise seldom does.
 _LINE, _BACKGROUND = 5.0, 64
 
@@ -36,17 +36,21 @@ class Memory(NamedTuple):
             scores = replace(scores, values=np.zeros((1, len(scores.counts)), np.float32))
         slots, spans = np.arange(len(scores.values)), scores.spans
         members = ((spans[:, :1] <= slots) & (slots < spans[:, 1:])).astype(np.float32)
-        step, parts = max(1, _VALUES_AT_ONCE // len(codes)), []
-        for start in range(0, len(slots), step):  # a long series has no room for them all
-            features = scores.values[start : start + step].take(codes, axis=1)
+        if len(codes) > 4 * _SEGMENT:
+            powers, windows = _long_summary(scores.values, codes)
+        else:
+            features = scores.values.take(codes, axis=1)
             waves = _waves(features)
-            parts.append((_pooled(_power(waves)), _by_window(np.square(features))))
-        powers, windows = map(np.concatenate, zip(*parts, strict=True))
+            powers, windows = (
+                _pooled(_power(waves)),
+                _sums(scores.values**2, codes, _window(len(codes))),
+            )
         sizes = windows.sum(axis=1)
         shares = members / np.maximum(members @ sizes, 1e-15)[:, None]
         dims = 1 / np.maximum(np.square(shares * sizes, dtype=np.float64).sum(axis=1), 1e-30)
         dims[0] *= np.nan if scores.orders and scores.stand_for > 1 else scores.stand_for
-        present = _by_window((scores.counts > 0).astype(np.float32).take(codes))
+        in_use = (scores.counts > 0).astype(np.float32)
+        present = _sums(in_use[None], codes, _window(len(codes)))[0]
         activity = np.vstack([shares @ windows, present / max(present.sum(), 1)])
         ranks = (
             _ranks(waves, sizes, spans)
@@ -64,6 +68,35 @@ class Memory(NamedTuple):
     @classmethod
     def stack(cls, columns: Sequence["Memory"]) -> "Memory":
         return cls(*map(np.array, zip(*columns, strict=True)))
+
+
+def _long_summary(values: Singles, codes: Codes) -> tuple[Singles, Singles]:
+    """Slow waves come from the sums of blocks of rows, and fast ones from a few segments."""
+    rows, window = len(codes), _window(len(codes))
+    block = -(-rows // _SEGMENT)
+    sums, windows = (
+        _sums(own, codes, size) for own, size in ((values, block), (values**2, window))
+    )
+    slow = _pooled(_power(_waves(sums))) / np.float32(np.sqrt(block))
+    length, fast = max(_SEGMENT, 64 * block), []
+    for start in np.linspace(0, rows - length, 3).astype(int):
+        features = values.take(codes[start : start + length], axis=1)
+        power = _power(_waves(features - features.mean(axis=1, keepdims=True)))
+        power[:, : power.shape[1] // block] = 0
+        # A line grows with the rows, as the rest of a spectrum does not.
+        fast.append(_pooled(power, rows / length) * np.float32(rows / length))
+    return np.concatenate([slow, np.mean(fast, axis=0)], axis=1), windows
+
+
+def _sums(values: Singles, codes: Codes, size: int) -> Singles:
+    """Features x stretches of `size` rows."""
+    step, classes, parts = size * max(1, 4 * _SEGMENT // size), values.shape[1], []
+    offsets = np.arange(min(step, len(codes))) // size * classes
+    for start in range(0, len(codes), step):
+        own = codes[start : start + step]
+        counts = np.bincount(offsets[: len(own)] + own, minlength=-(-len(own) // size) * classes)
+        parts.append(values @ counts.reshape(-1, classes).T.astype(np.float32))
+    return np.concatenate(parts, axis=1)
 
 
 def _power(waves: np.ndarray) -> Singles:
@@ -97,12 +130,7 @@ def _window(rows: int) -> int:
     return max(_WINDOW, -(-rows // _DETAIL))
 
 
-def _by_window(values: Singles) -> Singles:
-    rows = values.shape[-1]
-    return np.add.reduceat(values, np.arange(0, rows, _window(rows)), axis=-1)
-
-
-def _pooled(powers: Singles) -> Singles:
+def _pooled(powers: Singles, lines: float = 1.0) -> Singles:
     """Pooled frequencies keep their mean and, apart, any peak: a season must not average out."""
     count = powers.shape[1]
     pool = -(-count // _DETAIL) if count > 4 * _DETAIL else 1
@@ -112,8 +140,11 @@ def _pooled(powers: Singles) -> Singles:
     pools = np.pad(powers, [(0, 0), (0, -count % pool)]).reshape(len(powers), -1, pool)
     even = np.full(pool, 1 / pool, np.float32)
     mean, square = pools @ even, np.square(pools) @ even
-    # Noise alone has a variance of about its squared mean.
-    peak = np.sqrt(np.maximum(square - (2 + 2 / pool**0.5) * mean**2, 0))
+    # Noise alone has a variance of about its squared level, which the pools nearby show.
+    padded = np.pad(mean, [(0, 0), (4, 4)], "reflect")
+    nearby = sum(padded[:, shift : shift + mean.shape[1]] for shift in (0, 1, 2, 6, 7, 8)) / 6
+    noise = (1 + 2 / pool**0.5) * np.minimum(mean, 2 * nearby) ** 2
+    peak = np.sqrt(np.maximum(square - mean**2 - noise, 0) * lines)
     return np.concatenate([mean, peak], axis=1, dtype=np.float32) * scale
 
 

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from covary._adjust.recode import difference_type
+from covary._adjust.row_features import Mask
 from covary._adjust.sorting import direction
 from covary._errors import InputError
 from covary._files.wording import counted
+from covary._stats.moments import Floats
 from covary._table.column import MISSING_LEVEL, Column, show_value
 from covary._table.encode import CodedTable, Codes
 from covary._table.profile import Profile
@@ -109,18 +111,30 @@ def _cut(profile: Profile, name: str, lost: Codes) -> Profile:
 
 def changes(column: Column) -> Column:
     """The step from the last value there was. A category shows the level that it enters."""
-    rows = np.flatnonzero(~column.gaps())
-    if not column.ordered:
-        values, entered = column.values[rows], np.full(len(column.values), MISSING_LEVEL)
-        entered[rows[1:]] = np.where(values[1:] == values[:-1], len(column.levels), values[1:])
-        return Column(column.name, "categorical", entered[1:], [*column.levels, "(no change)"])
-    values, steps = column.floats()[rows], np.full(len(column.values), np.nan)
+    present = ~column.gaps()
+    values = column.values if present.all() else column.values[present]
+    same = values[1:] == values[:-1]
+    if column.ordered:
+        steps = Column(column.name, difference_type(column), _differences(values, same))
+    else:
+        entered = np.where(same, len(column.levels), values[1:].astype(np.int32))
+        steps = Column(column.name, "categorical", entered, [*column.levels, "(no change)"])
+    if len(values) == len(present):
+        return steps
+    spread = np.full(len(present) - 1, np.nan if column.ordered else MISSING_LEVEL)
+    spread[np.flatnonzero(present)[1:] - 1] = steps.values
+    return replace(steps, values=spread)
+
+
+def _differences(values: np.ndarray, same: Mask) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
-        steps[rows[1:]] = np.where(values[1:] == values[:-1], 0, np.diff(values))
+        steps: Floats = np.subtract(values[1:], values[:-1], dtype=np.float64)
+    steps[same] = 0
     # Steps that are equal but for rounding must tie, or their last digits would follow the level.
-    largest = np.abs(values, where=np.isfinite(values), out=np.zeros(len(values))).max(initial=0)
-    digits = 13 - int(np.log10(max(largest, 1e-290)))
-    return Column(column.name, difference_type(column), steps[1:].round(digits))
+    finite = np.isfinite(values)
+    ends = values.max(initial=0, where=finite), values.min(initial=0, where=finite)
+    largest = max(float(ends[0]), -float(ends[1]), 1e-290)
+    return steps.round(13 - int(np.log10(largest)), out=steps)
 
 
 def change_controls(controls: Sequence[Column]) -> list[Column]:

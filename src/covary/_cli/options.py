@@ -57,6 +57,8 @@ def read_flags(
     date_order: Annotated[str | None, _reading("For unclear dates.", metavar="dmy|mdy|ymd")] = None,
     na_values: Annotated[list[str] | None, _reading("A text for missing. Repeatable.")] = None,
     keep_case: Annotated[bool, _reading("Keep 'Aa' and 'aa' apart.", "--keep-case")] = False,
+    max_columns: Annotated[int, _reading("Refuse more columns.")] = ReadOptions.max_columns,
+    max_line_mb: Annotated[int, _reading("Refuse a longer line.")] = ReadOptions.max_line_mb,
 ) -> ReadOptions:
     return ReadOptions(**locals())
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from covary._errors import InputError
+from covary._errors import InputError, first_line
 from covary._files.names import numbered_name, unique_names
 from covary._files.raw import RawTable, Remarks, Stretch
 from covary._files.readings import Reading
 from covary._files.tidy import is_empty
-from covary._files.wording import counted, first_line, listed, quoted
+from covary._files.wording import counted, listed, quoted
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 

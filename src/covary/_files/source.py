@@ -17,10 +17,10 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Literal, cast
 
-from covary._errors import InputError, did_you_mean
+from covary._errors import InputError, did_you_mean, first_line
 from covary._files.limits import MEGABYTE, within_limits
 from covary._files.options import ReadOptions
-from covary._files.wording import first_line, listed
+from covary._files.wording import listed
 from covary._progress import Progress
 from covary._shelf import BYTES_IN_MEMORY, room_on_disk
 

@@ -21,9 +21,3 @@ def listed(texts: Sequence[str], most: int = MOST_LISTED) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def first_line(error: BaseException) -> str:
-    """A library's own account of a failure, short and safe to print."""
-    line = str(error).strip().partition("\n")[0][:200].rstrip(". ")
-    return "".join(char if char.isprintable() else "?" for char in line) or type(error).__name__

@@ -7,13 +7,13 @@ from datetime import date, time
 import fastexcel
 import polars as pl
 
-from covary._errors import InputError, did_you_mean
+from covary._errors import InputError, did_you_mean, first_line
 from covary._files.layout import HEAD_ROWS, TAIL_ROWS, decide_footer, decide_layout
 from covary._files.limits import check_width
 from covary._files.options import ReadOptions
 from covary._files.raw import HeldStretch, RawTable
 from covary._files.tidy import tidy_header, without_filler_rows
-from covary._files.wording import first_line, listed, quoted
+from covary._files.wording import listed, quoted
 
 # A first sheet with fewer rows than this, or one column, is taken for a cover or notes.
 FEWEST_TABLE_ROWS = 15

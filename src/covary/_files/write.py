@@ -10,8 +10,7 @@ from typing import TextIO
 import polars as pl
 import polars.selectors as cs
 
-from covary._errors import InputError, check_choice
-from covary._files.wording import first_line
+from covary._errors import InputError, check_choice, first_line
 
 FRAME_EXTENSIONS = (".csv", ".json", ".parquet")
 ROWS_AT_A_TIME = 50_000

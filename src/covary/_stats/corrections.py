@@ -17,7 +17,7 @@ def scaled(pvalues: Floats, ranks: Floats, tests: int, correction: Correction) -
     if correction == "holm":
         return pvalues * (tests + 1 - ranks)
     factor: float = tests * (digamma(tests + 1) + np.euler_gamma if correction == "by" else 1.0)
-    return pvalues * factor / ranks
+    return pvalues * (factor / ranks)
 
 
 def adjust_sorted(ascending: Floats, tests: int, correction: Correction) -> Floats:

@@ -12,9 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covary._cluster import OnCluster
-from covary._errors import InputError
+from covary._errors import InputError, first_line
 from covary._files import limits
-from covary._files.wording import first_line
 from covary._progress import progress_bar
 from covary._shelf import Kept, Shelf
 from covary._workers import Workers
