@@ -28,9 +28,8 @@ def report(name, n, pvalues):
 
 def independent_series(options):
     """Blocks of 1, 4 and 40 columns in turn. The rates are `hsic_test`'s and the adaptive one's."""
-    rng = np.random.default_rng(options.seed)
-    for n, runs in (120, 80), (1000, 8):
-        every = []
+    for n, runs in (120, 80), (1000, 3):
+        rng, every = np.random.default_rng(options.seed), []
         for kind, make in SERIES.items():
             if "gaps" not in kind and "text" not in kind:
                 draws = (make(rng, (2 * p, n)) for p in [1, 4, 40] * int(runs * options.scale))
@@ -63,9 +62,8 @@ def linked_series(options):
 
 def common_causes(options):
     """The two rates are for blocks of 3 and of 20 children."""
-    rng = np.random.default_rng(options.seed)
-    for n, runs in (300, 40), (3000, 3):
-        every = []
+    for n, runs in (300, 20), (3000, 2):
+        rng, every = np.random.default_rng(options.seed), []
         for name, model in MODELS.items():
             if model.get("kind") != "gaps":
                 tables = (children(rng, n, **model) for _ in range(int(runs * options.scale)))

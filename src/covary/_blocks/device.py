@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from covary._errors import InputError
-from covary._files.wording import first_line
+from covary._errors import InputError, first_line
 from covary._stats.arrays import Array, namespace, to_host
 
 # Libraries whose arrays can be written in place, as tiles are. Any other is read into NumPy.
