@@ -2,7 +2,6 @@
 
 import pickle
 import signal
-import threading
 import time
 from importlib.util import find_spec
 
@@ -145,7 +144,7 @@ def test_an_interrupt_leaves_no_work_running(rng, monkeypatch):
     started, reduce_tile = [], tiles._reduce_tile
 
     def interrupting(*arguments):
-        started.append(threading.current_thread())
+        started.append(arguments[-2:])
         if arguments[-2].start == arguments[-1].start == 0:
             signal.raise_signal(signal.SIGINT)
         time.sleep(0.001)
@@ -154,6 +153,7 @@ def test_an_interrupt_leaves_no_work_running(rng, monkeypatch):
     monkeypatch.setattr(tiles, "_reduce_tile", interrupting)
     with pytest.raises(KeyboardInterrupt):
         hsic_test(*blocks(rng, 20_000), bandwidth=1.0, n_jobs=2)
-    for thread in set(started):
-        thread.join()
-    assert len(started) < 200  # of 3,160 tiles
+    count = -1
+    while count < (count := len(started)):  # until the threads have gone quiet
+        time.sleep(0.2)
+    assert count < 200  # of 3,160 tiles
