@@ -2,7 +2,7 @@
 
     python run.py scan examples/penguins.csv    any covary command
     python run.py test [PYTEST ARGUMENTS]       the tests; installs Chromium if none is on the PATH
-    python run.py lint                          ruff and mypy
+    python run.py lint                          ruff, mypy, the import rules and the docs
 
 The first run makes .venv beside this file and installs what is needed into it.
 """
@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LINTERS = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"]]
+CHECKS = [["lint-imports", "--no-cache"], ["mkdocs", "build", "--quiet"]]
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -69,6 +70,8 @@ def main(arguments: list[str]) -> None:
         install("dev")
         for linter in LINTERS:
             run_module(*linter)
+        for name, *flags in CHECKS:
+            run(PYTHON.with_name(name), *flags)
     else:
         install("all")
         run_module("covary", *arguments, cwd=None)

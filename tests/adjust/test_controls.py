@@ -149,3 +149,10 @@ def test_refusals(rng):
         covary.scan(table, given="z0", method="chi2")
     with pytest.raises(covary.InputError, match="both the target and a control"):
         covary.scan(table, given="z0", target="z0")
+
+
+@pytest.mark.parametrize("link", [np.exp, np.sign, np.reciprocal])
+def test_a_steep_link_that_two_columns_share_is_not_called_real(rng, link):
+    z = rng.normal(size=2000)
+    table = {f"c{j}": link(z) + 0.01 * rng.normal(size=2000) for j in range(8)}
+    assert covary.scan(table | {"z": z}, given="z").n_significant == 0

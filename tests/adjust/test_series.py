@@ -173,3 +173,19 @@ def test_a_long_summary_agrees_with_the_whole_transform(rng, monkeypatch, kind):
     summary = Memory.of(scores, codes).inflation
     monkeypatch.setattr("covary._adjust.memory._SEGMENT", len(codes))
     assert 0.6 < summary / Memory.of(scores, codes).inflation < 1.6
+
+
+def test_groups_with_a_shuffled_part_keep_their_findings(rng):
+    group = np.append(np.repeat(np.arange(4), 16), rng.integers(4, size=20))
+    table = named(2 * rng.normal(size=(30, 4))[:, group] + rng.normal(size=(30, 84)))
+    table["tumor"] = np.array(list("abcd"))[group]
+    safe, plain = (covary.scan(table, target="tumor", time_series=c) for c in ("auto", False))
+    assert significant(safe) == significant(plain) and plain.n_significant > 25
+
+
+def test_one_switch_does_not_hide_clustered_volatility(rng):
+    returns = rng.normal(size=(12, 1000)) * np.exp(
+        lfilter([0.15], [1, -0.97], rng.normal(size=(12, 1000)))
+    )
+    result = covary.scan(named(returns) | {"after": np.arange(1000) > 400})
+    assert len(result.series) > 10 and result.n_significant <= 1

@@ -38,9 +38,12 @@ def test_the_table_leads_with_the_finding(run, examples):
     assert out == (
         "german_credit.csv: 1,000 rows, 21 columns, 20 pairs with creditability; 12 are dependent "
         "at a 5% false discovery rate\n\n"
-        "x                                    y              strength         shape   adjusted p\n"
-        "status_of_existing_checking_account  creditability  ███▍       0.34  groups     1.4e-25\n"
-        "credit_history                       creditability  ██▎        0.23  groups     1.3e-11\n"
+        "x                                    y              strength         shape   adjusted p"
+        "    IV\n"
+        "status_of_existing_checking_account  creditability  ███▍       0.34  groups     1.4e-25"
+        "  0.65\n"
+        "credit_history                       creditability  ██▎        0.23  groups     1.3e-11"
+        "  0.27\n"
         "... and 10 more dependent pairs\n\n"
         "Method: adaptive test on ranks, Benjamini-Hochberg correction.\n"
     )

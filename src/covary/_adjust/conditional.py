@@ -44,14 +44,18 @@ class ConditionalTest:
         notes = pairs.notes()
         weights = CORNER_WEIGHTS * (pairs.dims > 0.25) * (notes == NO_NOTE)[:, None]
         varied = pairs.by_side(self.residuals.orders & (np.diff(self.residuals.starts) > 1))
-        # The part of a statistic that misfit could explain does not count.
-        statistics = np.maximum(np.sqrt(pairs.statistics) - np.sqrt(pairs.bias), 0) ** 2
         crude = pairs.crude_pvalues(pairs.statistics)
         doubted = combine_corners(crude, weights, *varied) < _CLOSER_LOOK[0]
-        traces = pairs.traces(doubted[:, None] & (weights > 0) & (crude < _CLOSER_LOOK[1]))
+        closer = doubted[:, None] & (weights > 0) & (crude < _CLOSER_LOOK[1])
+        traces = pairs.traces(closer)
+        # The part of a statistic that misfit could explain does not count.
+        faked = np.maximum(np.sqrt(pairs.bias), pairs.shared_with_neighbours(closer))
+        root = np.sqrt(pairs.statistics)
+        # Where it explains half, the estimate is too rough to leave the other half standing.
+        statistics = np.where(faked > root / 2, 0, root - faked) ** 2
         corners = pairs.pvalues(statistics, traces)
         pvalue = combine_corners(corners, weights, *varied)
-        if pairs.bias.any():
+        if faked.any():
             naive = combine_corners(pairs.pvalues(pairs.statistics, traces), weights, *varied)
             notes[(naive < _FAKED[0]) & (pvalue > _FAKED[1])] = Note.POOR_FIT.code
         pvalue[notes != NO_NOTE] = np.nan
@@ -112,7 +116,7 @@ class _Pairs:
     """C = FᵀG for each pair of a tile, and what its corners would be by chance."""
 
     def __init__(self, residuals: Residuals, tile: Tile, lag: int) -> None:
-        self._residuals, self._tile = residuals, tile
+        self._residuals, self._tile, self._lag = residuals, tile, lag
         rows = residuals.table.rows
         self._x = x = _Side(residuals, tile.x, lag_rows(rows, lag)[0])
         self._y = y = _Side(residuals, tile.y, lag_rows(rows, lag)[1])
@@ -141,7 +145,7 @@ class _Pairs:
         expected = np.maximum(even, np.transpose(uneven) / np.maximum(shrinkage, 1e-9)[:, None])
         self._scale = size_x[:, 0] * size_y[:, 0]
         self.dims = self._by_corner(residuals.band_sums(residuals.sizes))
-        unit = self.dims / np.maximum(expected, 1e-30)
+        self._unit = unit = self.dims / np.maximum(expected, 1e-30)
         (low_x, high_x), (low_y, high_y) = (
             [side.ends(side.spans[:, bands, end]) for end in (0, 1)]
             for side, bands in ((x, bands_x), (y, bands_y))
@@ -174,6 +178,30 @@ class _Pairs:
         notes[self.freedom < FEWEST_ROWS] = Note.ROWS_USED_UP.code
         notes[self.n == 0] = Note.NO_ROWS.code
         return notes
+
+    def shared_with_neighbours(self, wanted: Mask) -> Floats:
+        """How much of each wanted corner's root also links x to y in rows with like controls.
+
+        A real link joins only values of the same row.
+        """
+        residuals, x, y, shared = self._residuals, self._x, self._y, np.zeros(wanted.shape)
+        if not wanted.any() or (smoother := residuals.fits[0].controls.smoother) is None:
+            return shared
+        rows, around = residuals.table.rows, {}
+        for pair in np.flatnonzero(wanted.any(axis=1)).tolist():
+            i, j = x.place[pair], y.place[pair]
+            if j not in around:
+                around[j] = (smoother @ residuals.of(y.columns[j]).T)[lag_rows(rows, self._lag)[1]]
+            c = self._c[x.starts[i] : x.starts[i + 1], y.starts[j] : y.starts[j + 1]]
+            aligned = c * (x.of(i) @ around[j])
+            for corner in np.flatnonzero(wanted[pair]):
+                p, q = CORNER_BANDS[corner]
+                shared[pair, corner] = aligned[slice(*x.spans[i, p]), slice(*y.spans[j, q])].sum()
+        shared *= self._unit / np.sqrt(np.maximum(self.statistics, 1e-30))
+        chance = np.sqrt(smoother.data @ smoother.data / rows)
+        # Neighbours are some way apart, and the fit pushes their residuals apart too.
+        counted: Floats = 1.4 * shared * np.clip(shared / chance - 1, 0, 1)
+        return counted
 
     def crude_pvalues(self, statistics: Floats) -> Floats:
         """As if the products of features were uncorrelated."""

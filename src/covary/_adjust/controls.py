@@ -7,6 +7,7 @@ terms, which are fitted within each large cell and once for all the small ones.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from covary._table.column import Column
 from covary._table.tally import Counts
 
 _LARGE_CELL = 10  # rows for each numeric control
+_NEIGHBOURS = 4
 _NEGLIGIBLE = 1e-9
 # Keeps a fit solvable where gaps leave a term with no rows.
 _RIDGE = 1e-5
@@ -83,7 +85,7 @@ class Controls:
 
     @cached_property
     def neighbours(self) -> Counts:
-        """Two rows of row numbers: some rows, and the nearest other in the same cell."""
+        """Row numbers: of some rows, and below each its nearest others in the same cell."""
         rows = np.flatnonzero(self.present)
         scaled = self.points / np.maximum(self.points.std(axis=1, keepdims=True), 1e-300)
         # Beyond a few controls no row is near another, and a search visits them all.
@@ -91,16 +93,32 @@ class Controls:
             return np.zeros((2, 0), np.int64)
         from scipy.spatial import KDTree
 
+        # Without a jitter, all the rows that tie would share the same neighbours.
+        scaled = scaled + 1e-7 * np.random.default_rng(0).normal(size=scaled.shape)
         places = np.vstack([scaled, self.cells * 1e6])[:, rows].T
-        apart, nearest = KDTree(places, balanced_tree=False).query(places, 2)
-        other = np.where(nearest[:, 1] == np.arange(len(rows)), nearest[:, 0], nearest[:, 1])
-        return np.stack([rows, rows[other]])[:, apart[:, 1] < 1e5]
+        apart, nearest = KDTree(places, balanced_tree=False).query(places, 1 + _NEIGHBOURS)
+        nearest = np.where(apart < 1e5, nearest, nearest[:, 1:2])[apart[:, 1] < 1e5]
+        found: Counts = rows[nearest.T]
+        return found
+
+    @cached_property
+    def smoother(self) -> Any:
+        """A sparse, symmetric matrix that averages each row's neighbours, if there are any."""
+        own, *others = self.neighbours
+        if not len(own):
+            return None
+        from scipy.sparse import csr_array
+
+        ends = np.tile(own, len(others)), np.concatenate(others)
+        weights = np.full(len(ends[0]), 0.5 / len(others), np.float32)
+        half = csr_array((weights, ends), shape=(len(self.cells),) * 2)
+        return half + half.T
 
     @cached_property
     def leverages(self) -> tuple[Floats, Floats, Floats]:
         """The fit's hat matrix: its diagonal, the fine terms' part of that, and at `neighbours`."""
         whole, fine, shared = np.zeros((3, len(self.cells)))
-        rows, nearest = self.neighbours
+        rows, nearest = self.neighbours[:2]
         place, partner = np.arange(len(self.cells)), np.arange(len(self.cells))
         partner[rows] = nearest
         for part in self.parts:

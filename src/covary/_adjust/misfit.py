@@ -52,7 +52,7 @@ def _fine_excess(squares: Singles, total: Floats, fine: Singles, fit: Fit) -> tu
 
 
 def _resemblance(residuals: Singles, squares: Singles, fit: Fit) -> tuple[Floats, Floats]:
-    (rows, nearest), (whole, _, shared) = fit.controls.neighbours, fit.controls.leverages
+    (rows, nearest), (whole, _, shared) = fit.controls.neighbours[:2], fit.controls.leverages
     products = residuals.take(rows, axis=1) * residuals.take(nearest, axis=1)
     # A fit pushes the residuals of neighbours apart.
     pushed = shared / np.maximum(1 - whole[rows], 0.05) * fit.present[nearest]

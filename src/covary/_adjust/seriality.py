@@ -11,9 +11,10 @@ from covary._adjust.row_features import Mask
 from covary._adjust.serial_check import SerialCheck, check_table
 from covary._adjust.sorting import (
     direction,
-    explained_by,
     is_calendar,
     is_clock,
+    leftover,
+    mostly_grouped,
     sort_keys,
     thinned,
 )
@@ -102,15 +103,23 @@ def _clear_sorted(
 ) -> None:
     """Where sorting explains most of the order, the columns that it explains are not serial."""
     likely = [own for c, own in suspects.items() if check.persistence[c] > 0.5]
-    keys = sort_keys([*likely, *bystanders])
-    if not keys:
-        return
+    keys = sort_keys([*likely, *bystanders]) or mostly_grouped([*likely, *bystanders])
     rest = [c for c, own in suspects.items() if not any(own is key for key in keys)]
-    explained = explained_by(keys, [suspects[c] for c in rest], False) if rest else np.ones(0, bool)
-    grouped = len(keys[0].levels) > 2 and not keys[0].ordered and len(rest) <= 2
-    if grouped or len(suspects) == 1 or 2 * explained.sum() >= max(len(rest), 1):
+    if not keys or not rest:
+        levels *= not (keys and (len(suspects) == 1 or _plainly_groups(keys[0])))
+        return
+    left, before = leftover(keys, [suspects[c] for c in rest]), check.persistence[rest]
+    # A faint memory stays faint whatever is removed, and that says nothing for the keys.
+    explained = left.slight & (~left.remembers | ((before > 0.2) & (left.persistence < before / 2)))
+    if 2 * explained.sum() >= len(rest) or (len(rest) <= 2 and _plainly_groups(keys[0])):
         levels[:] = 0
-        levels[np.array(rest, int)[~explained]] = SURE
+        levels[np.array(rest)[~left.slight]] = SURE
+
+
+def _plainly_groups(key: Column) -> bool:
+    """Regimes that never return to a level are rare, unless they have only two."""
+    runs = 1 + int(np.count_nonzero(np.diff(key.values[~key.gaps()])))
+    return not key.ordered and 2 < runs <= len(key.levels)
 
 
 def _followers(suspects: dict[int, Column], check: SerialCheck) -> dict[int, Mask]:
@@ -123,7 +132,8 @@ def _followers(suspects: dict[int, Column], check: SerialCheck) -> dict[int, Mas
         follows = followers[clock] = check.recent > 0.01
         follows[list(suspects)] = False
         if rest := [c for c in suspects if c != clock and not hopeless[c]]:
-            follows[rest] = explained_by([suspects[clock]], [suspects[c] for c in rest], True)
+            left = leftover([suspects[clock]], [suspects[c] for c in rest])
+            follows[rest] = left.slight & ~left.remembers
         if is_calendar(suspects[clock]):
             follows[[c for c in clocks if is_calendar(suspects[c])]] = True
     return followers

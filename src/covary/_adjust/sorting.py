@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -120,8 +121,29 @@ def _cuts_within(column: Column, cuts: Mask) -> Mask:
     return new
 
 
-def explained_by(keys: Sequence[Column], columns: Sequence[Column], clock: bool) -> Mask:
-    """Which columns are left with no memory of their own, once the keys are removed."""
+def mostly_grouped(candidates: Sequence[Column]) -> list[Column]:
+    """A column of groups whose rows come level by level, but for a shuffled part; or none."""
+    for column in candidates:
+        levels, codes = np.unique(column.values, return_inverse=True)
+        starts = np.flatnonzero(np.diff(codes, prepend=-1))
+        longest, lengths = np.zeros(len(levels), int), np.diff(starts, append=len(codes))
+        np.maximum.at(longest, codes[starts], lengths)
+        few = len(levels) <= (_FEW_VALUES if column.ordered else len(codes) / 8)
+        shuffled = np.sum(lengths <= 2) >= max(6, len(starts) / 2)
+        if few and shuffled and longest.sum() >= 0.6 * len(codes) and not is_calendar(column):
+            return [column]
+    return []
+
+
+class Leftover(NamedTuple):
+    """What is left of each column's memory once some keys are removed."""
+
+    persistence: Floats  # its correlation with the previous row
+    remembers: Mask  # by any sign, however faint
+    slight: Mask  # little enough for a sorted table
+
+
+def leftover(keys: Sequence[Column], columns: Sequence[Column]) -> Leftover:
     rows = len(keys[0].values)
     numbers = [key for key in keys if key.ordered and len(np.unique(key.values)) > _FEW_VALUES]
     controls = Controls.of(keys, gaps_count=True)
@@ -130,15 +152,14 @@ def explained_by(keys: Sequence[Column], columns: Sequence[Column], clock: bool)
     left = remove_controls(
         columns, replace(controls, growth=terms), Rules(rank_classes), grow=False
     )
-    explained = np.zeros(len(columns), bool)
+    persistence, remembers = np.zeros(len(columns)), np.zeros(len(columns), bool)
     for c, column in enumerate(columns):
-        features = left.of(c)[: 2 if left.orders[c] else None]
-        leading = features[: 1 if left.orders[c] else None]
-        alike = np.vdot(leading[:, 1:], leading[:, :-1]) / max(len(leading), 1)
-        explained[c] = alike < (_ALONG_A_NUMBER if numbers or clock else _WITHIN_GROUPS)
-        explained[c] &= not (clock and _remembers(features[:2]))
-        explained[c] |= any(_is_smooth(column, key) for key in numbers)
-    return explained
+        if not any(_is_smooth(column, key) for key in numbers):
+            leading = left.of(c)[: 1 if left.orders[c] else None]
+            persistence[c] = np.vdot(leading[:, 1:], leading[:, :-1]) / max(len(leading), 1)
+            remembers[c] = _remembers(left.of(c)[:2])
+    most = _ALONG_A_NUMBER if numbers else _WITHIN_GROUPS
+    return Leftover(persistence, remembers, persistence < most)
 
 
 def _remembers(features: Singles) -> bool:

@@ -1,5 +1,7 @@
 """The entry point: which commands there are, and how a run ends."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -43,6 +45,9 @@ def main() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # Collecting among the libraries' objects, as they load and at exit, takes a fifth of a run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="covary")
     except (InputError, MissingExtraError) as error:

@@ -70,13 +70,14 @@ def declared_separator(first_line: str) -> str | None:
 
 def detect_separator(lines: Sequence[str]) -> str:
     """The separator of the table in these lines; a comma if it has one column."""
-    from clevercsv import Detector
-
     filled = [line.rstrip("\n")[:SEPARATOR_LINE_LENGTH] for line in lines if line.strip()]
     # The detector's parser raises on a NUL and on a carriage return inside a line.
     sample = re.sub("[\0\r]", "", "\n".join(filled[:SEPARATOR_LINES]))
-    if not sample:
+    # With no rival to the comma there is nothing to choose, and the detector is slow to import.
+    if set(SEPARATORS).intersection(sample) <= {","}:
         return ","
+    from clevercsv import Detector
+
     dialect = Detector().detect(sample, delimiters=SEPARATORS)
     if dialect is None:
         raise InputError("the separator is not clear. Name it with --separator.")

@@ -87,7 +87,7 @@ class _Fixed(Controls):
         # Ties are shuffled, so that rows are not alike merely for being next to each other.
         shuffled = np.random.default_rng(0).permutation(self.points.size)
         order = shuffled[self.points.ravel()[shuffled].argsort()]
-        return np.stack([order[:-1], order[1:]])
+        return np.stack([order[:-2], order[1:-1], order[2:]])
 
 
 def whitened(values: Singles) -> Singles:

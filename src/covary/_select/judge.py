@@ -45,5 +45,5 @@ def conditional_pvalues(
 def _roughness(column: Column, neighbours: Counts) -> float:
     """How much neighbours differ in class: 0 along a curve, and 1 if they are unrelated."""
     codes = recode([column], RULES).column(0).astype(np.float64)
-    one, other = codes[neighbours]
+    one, other = codes[neighbours[:2]]
     return float(np.mean((one - other) ** 2) / (2 * codes.var()))
