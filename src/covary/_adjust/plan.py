@@ -90,7 +90,7 @@ def in_time_order(source: Source, in_use: Sequence[str], time: str | None, lags:
     if not lags:
         return source
     columns = source.whole(in_use)
-    others = _bystanders(source, in_use, len(columns[0].values))
+    others = bystanders(source, in_use, len(columns[0].values))
     return _reordered(source, in_use, order_by_dates([*columns, *others], in_use, lags), hold=True)
 
 
@@ -109,12 +109,12 @@ def _seriality(reading: Reading, time_series: TimeSeries) -> Seriality:
     source, table = reading.source, reading.table
     if time_series != "auto" or table.rows < FEWEST_SERIES_ROWS:
         return Seriality.uniform(len(table.profiles), time_series is True)
-    others = partial(_bystanders, source, reading.names, table.rows)
+    others = partial(bystanders, source, reading.names, table.rows)
     gaps_count = reading.method.rules.gaps_count
     return find_series(table, reading.column, gaps_count, others)
 
 
-def _bystanders(source: Source, in_use: Sequence[str], rows: int) -> Iterator[Column]:
+def bystanders(source: Source, in_use: Sequence[str], rows: int) -> Iterator[Column]:
     """The input columns that are not tested, as far as they are cheap to read."""
     tested = set(in_use)
     names = [name for name in source.names if name not in tested]

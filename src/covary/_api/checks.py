@@ -21,11 +21,6 @@ def check_whole(option: str, value: object, least: int) -> int:
     return int(value)
 
 
-def check_independent_rows(time_series: object) -> None:
-    if time_series is not False:
-        raise InputError(f"time_series must be False, not {time_series!r}.")
-
-
 def check_time_series(time_series: object) -> None:
     if not (
         isinstance(time_series, bool) or (isinstance(time_series, str) and time_series == "auto")

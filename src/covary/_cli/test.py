@@ -172,7 +172,7 @@ def _refuse_unless(allowed: bool, flags: dict[str, Any], needed: str) -> None:
 
 
 def _blocks(source: "Source", wanted: dict[str, list[str]]) -> dict[str, Any]:
-    from covary._adjust.plan import _bystanders
+    from covary._adjust.plan import bystanders
     from covary._blocks.block import Block
     from covary._table.selection import match_names
 
@@ -191,5 +191,5 @@ def _blocks(source: "Source", wanted: dict[str, list[str]]) -> dict[str, Any]:
         side: Block.of_columns(side, source.whole([n for n in owners if owners[n] == side]))
         for side in wanted
     }
-    others = partial(_bystanders, source, list(owners), blocks["x"].n)
+    others = partial(bystanders, source, list(owners), blocks["x"].n)
     return blocks | {"x": replace(blocks["x"], bystanders=others)}
