@@ -115,7 +115,7 @@ def _piece_sums(
 class _Piece:
     def __init__(self, controls: Controls) -> None:
         self._n = n = len(controls.cells)
-        self._fit, self._neighbours = Fit(controls, controls.present), controls.neighbours
+        self._fit, self._neighbours = Fit(controls, controls.present), controls.neighbours[:2]
         self._residual_maker = self._removed(np.eye(n, dtype=np.float32))
         squared = np.square(self._residual_maker, dtype=np.float64)
         squared[np.diag_indices(n)] += _RIDGE
