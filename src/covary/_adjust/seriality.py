@@ -13,6 +13,7 @@ from covary._adjust.sorting import (
     direction,
     is_calendar,
     is_clock,
+    is_walk,
     leftover,
     mostly_grouped,
     sort_keys,
@@ -124,16 +125,21 @@ def _plainly_groups(key: Column) -> bool:
 
 def _followers(suspects: dict[int, Column], check: SerialCheck) -> dict[int, Mask]:
     clocks = [c for c, own in suspects.items() if direction(own) and is_clock(own)]
-    clocks.sort(key=lambda c: not is_calendar(suspects[c]))
+    if not clocks:
+        return {}
+    calendars = [c for c in clocks if is_calendar(suspects[c])]
+    # Clocks all tell the same time, so the finest speaks for them.
+    finest = max(calendars or clocks, key=lambda c: np.count_nonzero(np.diff(suspects[c].values)))
     # Memory far beyond a column's drift would be left whatever the clock.
     hopeless = (check.persistence < 0.9) & (check.persistence - check.drift > 0.1)
-    followers = {}
-    for clock in clocks[:3]:
-        follows = followers[clock] = check.recent > 0.01
-        follows[list(suspects)] = False
-        if rest := [c for c in suspects if c != clock and not hopeless[c]]:
-            left = leftover([suspects[clock]], [suspects[c] for c in rest])
-            follows[rest] = left.slight & ~left.remembers
-        if is_calendar(suspects[clock]):
-            follows[[c for c in clocks if is_calendar(suspects[c])]] = True
-    return followers
+    follows = check.recent > 0.01
+    follows[list(suspects)] = False
+    rest = [c for c, own in suspects.items() if not (c == finest or hopeless[c] or is_walk(own))]
+    if rest:
+        left = leftover([suspects[finest]], [suspects[c] for c in rest])
+        follows[rest] = left.slight & ~left.remembers
+    follows[calendars] = True
+    others = follows.copy()
+    # Only the finest was compared with the other clocks.
+    others[clocks] = False
+    return {c: follows if c == finest or c in calendars else others for c in clocks}

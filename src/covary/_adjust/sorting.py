@@ -84,6 +84,20 @@ def _is_steady(column: Column) -> bool:
     return bool((steps > 0).all() and np.median(apart) < 0.25)
 
 
+def is_walk(column: Column) -> bool:
+    """A quick sign, in a long column, that no curve plus noise will fit it.
+
+    Successive second differences correlate at -1/2 in a walk, and at -2/3 in noise.
+    """
+    with np.errstate(all="ignore"):
+        bends = np.diff(column.floats(), 2)
+        bends = bends[np.isfinite(bends)]
+        if not column.ordered or len(bends) < 400:
+            return False
+        bends = np.tanh(bends / (4 * np.abs(bends).mean()))
+        return bool(-0.56 < bends[1:] @ bends[:-1] / (bends @ bends) < -0.4)
+
+
 def sort_keys(candidates: Sequence[Column]) -> list[Column]:
     """The columns that the rows were sorted by; none if a calendar says they are a series."""
     rows = len(candidates[0].values) if candidates else 0

@@ -105,7 +105,7 @@ def limit_kurtosis(sums_a: Floats, sums_b: Floats) -> Floats:
 
 def matrix_sums(a: Floats) -> Floats:
     """The `SUMS` of a U-centred matrix that fits in memory, in O(n³)."""
-    square, product = a * a, a @ a
+    square, product = a * a, a @ a.T  # a matrix times its transpose takes half the work
     return np.array(
         [
             square.sum(),
