@@ -175,6 +175,13 @@ def test_a_long_summary_agrees_with_the_whole_transform(rng, monkeypatch, kind):
     assert 0.6 < summary / Memory.of(scores, codes).inflation < 1.6
 
 
+@pytest.mark.parametrize("key", ["year", "body_mass_g", "bill_depth_mm"])
+def test_sorted_penguins_keep_their_strong_findings(examples, key):
+    table = pl.read_csv(examples / "penguins.csv", null_values="NA").sort(key, maintain_order=True)
+    plain = covary.scan(table, time_series=False).pairs.filter(pl.col("strength") > 0.3)
+    assert set(plain.select("x", "y").rows()) <= significant(covary.scan(table))
+
+
 def test_groups_with_a_shuffled_part_keep_their_findings(rng):
     group = np.append(np.repeat(np.arange(4), 16), rng.integers(4, size=20))
     table = named(2 * rng.normal(size=(30, 4))[:, group] + rng.normal(size=(30, 84)))

@@ -89,8 +89,10 @@ def _levels(pvalues: Floats, rows: int) -> NDArray[np.int8]:
     # Faint memory that no column proves alone, such as a shared season, shows in their number.
     if bdtrc(np.sum(doubtful & ~sure) - 1, np.sum(~sure), 1.5 * _DOUBTFUL_BELOW) < 0.001:
         sure = doubtful
-    # Among many columns, a few look serial by chance.
-    elif pvalues.min() > 0.05 / len(sure) and bdtrc(sure.sum() - 1, len(sure), _SURE_BELOW) > 0.01:
+    # Among many columns a few look serial by chance, the more so as the check's far tail is light.
+    elif pvalues.min() > 0.2 / len(sure) ** 1.6 and (
+        bdtrc(sure.sum() - 1, len(sure), 2 * _SURE_BELOW) > 0.01
+    ):
         return np.zeros(len(sure), np.int8)
     levels: NDArray[np.int8] = doubtful.astype(np.int8) + sure
     return levels
@@ -110,9 +112,10 @@ def _clear_sorted(
         levels *= not (keys and (len(suspects) == 1 or _plainly_groups(keys[0])))
         return
     left, before = leftover(keys, [suspects[c] for c in rest]), check.persistence[rest]
-    # A faint memory stays faint whatever is removed, and that says nothing for the keys.
-    explained = left.slight & (~left.remembers | ((before > 0.2) & (left.persistence < before / 2)))
-    if 2 * explained.sum() >= len(rest) or (len(rest) <= 2 and _plainly_groups(keys[0])):
+    # A faint memory stays faint whatever is removed, so the keys must clearly explain some.
+    halved = left.slight & (before > 0.2) & (left.persistence < before / 2)
+    explained = left.slight & (~left.remembers | (halved.mean() >= 0.1))
+    if explained.mean() >= 0.5 or (len(rest) <= 2 and _plainly_groups(keys[0])):
         levels[:] = 0
         levels[np.array(rest)[~left.slight]] = SURE
 

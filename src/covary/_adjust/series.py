@@ -122,7 +122,11 @@ class _Widened:
         corners = np.zeros((1, 2), np.int64) if self.published else CORNER_BANDS
         shared = found["n"][pairs] / (self.rows - abs(self.lag))
         widening = Widening.of(self.memory, x, y, corners, shared, self.lag / self.rows)
-        pvalues = np.maximum(plain, (widening.lopsided() if self.lopsided else widening).pvalues(z))
+        if self.published:
+            # Equal-width classes are rare at the ends, and a few visits there carry their memory.
+            narrow = widening._replace(rank=np.sqrt(widening.rank))
+            widening = widening.lopsided() if self.lopsided else narrow
+        pvalues = np.maximum(plain, widening.pvalues(z))
         combined = combine(pvalues, weights * ~np.isnan(widening.dims), float(len(corners) > 1))
         found["pvalue"][pairs] = np.maximum(found["pvalue"][pairs], combined)
         return widening.inflation[:, 0]

@@ -19,11 +19,12 @@ from covary._table.profile import Rules
 from covary._table.tally import Counts
 
 _PERIOD_NAME = re.compile(
-    r"(^|[\W_])(date|time|year|yr|quarter|qtr|month|week|day|hour|period|epoch|era|t)s?($|[\W_\d])",
+    r"(^|[\W_])(date|time|year|yr|quarter|qtr|month|week|day|hour|period|season|epoch|era|t)s?($|[\W_\d])",
     re.IGNORECASE,
 )
 _PERIOD_LABEL = re.compile(
     r"(?<!\d)(19|20)\d\d(?!\d)|^(fy|q|h|w|wk|week|day|month|year|period)\W?\d+$"
+    r"|^(spring|summer|autumn|fall|winter)$"
     r"|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(\W|uary|ruary|ch$|il$|e$|y$|ust|t?ember|ober|$)",
     re.IGNORECASE,
 )
@@ -136,7 +137,10 @@ def _cuts_within(column: Column, cuts: Mask) -> Mask:
 
 
 def mostly_grouped(candidates: Sequence[Column]) -> list[Column]:
-    """A column of groups whose rows come level by level, but for a shuffled part; or none."""
+    """A column of groups whose rows come level by level; or none.
+
+    Part of the rows may be shuffled, or a few tables grouped alike may be stacked.
+    """
     for column in candidates:
         levels, codes = np.unique(column.values, return_inverse=True)
         starts = np.flatnonzero(np.diff(codes, prepend=-1))
@@ -144,7 +148,11 @@ def mostly_grouped(candidates: Sequence[Column]) -> list[Column]:
         np.maximum.at(longest, codes[starts], lengths)
         few = len(levels) <= (_FEW_VALUES if column.ordered else len(codes) / 8)
         shuffled = np.sum(lengths <= 2) >= max(6, len(starts) / 2)
-        if few and shuffled and longest.sum() >= 0.6 * len(codes) and not is_calendar(column):
+        runs, count = codes[starts], len(levels)
+        stacked = not column.ordered and count > 2 and 2 * count <= len(runs) <= 5 * count
+        stacked = stacked and bool((runs[count:] == runs[:-count]).all())
+        grouped = stacked or (shuffled and longest.sum() >= 0.6 * len(codes))
+        if few and grouped and not is_calendar(column):
             return [column]
     return []
 

@@ -15,7 +15,7 @@ from covary._workers import Workers
 _WIDE_COLUMNS = 300
 _SHORT_ROWS = 5000
 _PAIR_AS_ROWS = 10_000  # testing a pair costs as much as counting this many rows
-_WORTH_THREADS = 2e7
+_WORTH_THREADS = 1e7
 
 
 @dataclass(frozen=True)
