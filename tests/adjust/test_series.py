@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 import covary
 from covary._adjust.memory import Memory, Widening
 from covary._adjust.row_features import Scores
+from covary._adjust.seriality import SURE, Seriality
 
 DAY = np.datetime64("2020-01-01")
 
@@ -196,3 +197,13 @@ def test_one_switch_does_not_hide_clustered_volatility(rng):
     )
     result = covary.scan(named(returns) | {"after": np.arange(1000) > 400})
     assert len(result.series) > 10 and result.n_significant <= 1
+
+
+def test_every_column_in_a_pair_of_series_is_remembered(rng):
+    for _ in range(200):
+        levels = rng.integers(3, size=6).astype(np.int8)
+        clocks = [c for c in np.flatnonzero(levels == SURE).tolist() if rng.random() < 0.3]
+        seriality = Seriality(levels, levels == SURE, {c: rng.random(6) < 0.6 for c in clocks})
+        x, y = np.triu_indices(6, 1)
+        serial = seriality.of_pairs(x, y) > 0
+        assert set(seriality.involved()) == {*x[serial], *y[serial]}

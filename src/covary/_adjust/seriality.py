@@ -50,9 +50,9 @@ class Seriality:
     def involved(self, target: int | None = None) -> Counts:
         """The columns that are in some pair of series."""
         found, others = np.zeros(len(self.levels), bool), np.flatnonzero(self.levels)
-        # Any sure column that is no clock has every other as its partner.
-        sure = np.flatnonzero(self.levels == SURE)[: len(self.followers) + 1]
-        for column in sure if target is None else [target]:
+        # One sure column that is no clock finds all the others, but for the clocks that it follows.
+        sure = [c for c in np.flatnonzero(self.levels == SURE).tolist() if c not in self.followers]
+        for column in [*self.followers, *sure[:1]] if target is None else [target]:
             partners = (self.of_pairs(np.full(len(others), column), others) > 0) & (
                 others != column
             )
