@@ -9,7 +9,7 @@ import numpy as np
 
 from covary._adjust.pair_tables import PairTables
 from covary._adjust.reading import Reading, lagged_columns
-from covary._adjust.seriality import FEWEST_SERIES_ROWS, Seriality, find_series
+from covary._adjust.seriality import Seriality, find_series
 from covary._adjust.series import Series
 from covary._adjust.timeline import AS_IT_IS, REVERSED, Order, order_by, order_by_dates
 from covary._errors import InputError
@@ -76,7 +76,7 @@ def make_plan(
         # Only now does it matter which end is the oldest.
         dates = source.whole([p.name for p in reading.table.profiles if p.type == "date"])
         if order_by_dates(dates, (), 0) is REVERSED:
-            source = _reordered(source, reading.names, REVERSED)
+            source = _reordered(source, source.whole(reading.names), REVERSED)
             table = encode_source(source, reading.table.profiles)
             return make_plan(
                 Reading(reading.method, source, table), given, time_series, target, True
@@ -86,18 +86,17 @@ def make_plan(
 
 def in_time_order(source: Source, in_use: Sequence[str], time: str | None, lags: int) -> Source:
     if time is not None:
-        return _reordered(source, in_use, order_by(source.whole([time])[0], lags))
+        order = order_by(source.whole([time])[0], lags)
+        return source if order is AS_IT_IS else _reordered(source, source.whole(in_use), order)
     if not lags:
         return source
     columns = source.whole(in_use)
     others = bystanders(source, in_use, len(columns[0].values))
-    return _reordered(source, in_use, order_by_dates([*columns, *others], in_use, lags), hold=True)
+    return _reordered(source, columns, order_by_dates([*columns, *others], in_use, lags))
 
 
-def _reordered(source: Source, in_use: Sequence[str], order: Order, hold: bool = False) -> Source:
-    if order is AS_IT_IS and not hold:
-        return source
-    held = {column.name: column.take(order) for column in source.whole(in_use)}
+def _reordered(source: Source, columns: Sequence[Column], order: Order) -> Source:
+    held = {column.name: column.take(order) for column in columns}
 
     def read_column(name: str) -> Column:
         return held.get(name) or source.whole([name])[0].take(order)
@@ -107,7 +106,7 @@ def _reordered(source: Source, in_use: Sequence[str], order: Order, hold: bool =
 
 def _seriality(reading: Reading, time_series: TimeSeries) -> Seriality:
     source, table = reading.source, reading.table
-    if time_series != "auto" or table.rows < FEWEST_SERIES_ROWS:
+    if time_series != "auto":
         return Seriality.uniform(len(table.profiles), time_series is True)
     others = partial(bystanders, source, reading.names, table.rows)
     gaps_count = reading.method.rules.gaps_count

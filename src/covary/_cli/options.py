@@ -24,6 +24,10 @@ Types = Annotated[
     Option("--types", metavar="COL=TYPE", help="Read COL as numeric or categorical. Repeatable."),
 ]
 Alpha = Annotated[float, Option(help="The significance level.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Threads; by default all cores.")]
+Progress = Annotated[
+    bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
+]
 TimeSeries = Annotated[
     str, Option(metavar="auto|true|false", help="Whether rows may remember the rows before them.")
 ]

@@ -8,6 +8,8 @@ import covary
 from covary._cli.options import (
     Alpha,
     File,
+    Jobs,
+    Progress,
     TimeSeries,
     Types,
     parse_time_series,
@@ -41,15 +43,11 @@ def scan_flags(
     ] = "bh",
     alpha: Alpha = 0.05,
     top: Annotated[int | None, Option(metavar="N", help="Keep, and show, N pairs.")] = None,
-    n_jobs: Annotated[
-        int | None, Option(metavar="N", help="Threads; by default all cores.")
-    ] = None,
+    n_jobs: Jobs = None,
     client: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")
     ] = None,
-    progress: Annotated[
-        bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
-    ] = None,
+    progress: Progress = None,
 ) -> dict[str, Any]:
     return locals() | {"types": parse_types(types), "time_series": parse_time_series(time_series)}
 

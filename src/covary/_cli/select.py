@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import covary
-from covary._cli.options import Alpha, File, Types, parse_types, read_flags, with_groups
+from covary._cli.options import Alpha, File, Progress, Types, parse_types, read_flags, with_groups
 from covary._cli.output import Output
 from covary._files.options import ReadOptions
 
@@ -25,9 +25,7 @@ def select(
     exclude: Annotated[list[str] | None, Option(metavar="COL", help="Never choose these.")] = None,
     types: Types = None,
     n_jobs: Annotated[int | None, Option(metavar="N", help="Threads; by default all.")] = None,
-    progress: Annotated[
-        bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
-    ] = None,
+    progress: Progress = None,
     output: Output,
     read: ReadOptions,
 ) -> None:

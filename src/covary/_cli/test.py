@@ -10,6 +10,8 @@ import covary
 from covary._cli.options import (
     Alpha,
     File,
+    Jobs,
+    Progress,
     TimeSeries,
     Types,
     parse_time_series,
@@ -37,12 +39,8 @@ def shared_flags(
         str, Option(metavar="raise|omit", help="omit drops the rows that have a gap.")
     ] = "raise",
     rng: Annotated[int, Option(metavar="SEED", help="Seeds any permutations.")] = 0,
-    n_jobs: Annotated[
-        int | None, Option(metavar="N", help="Threads; by default all cores.")
-    ] = None,
-    progress: Annotated[
-        bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
-    ] = None,
+    n_jobs: Jobs = None,
+    progress: Progress = None,
 ) -> dict[str, Any]:
     return locals() | {"time_series": parse_time_series(time_series)}
 
