@@ -7,20 +7,19 @@ from typing import Any, Self
 import narwhals
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from covary._api.select import check_options, select_among, with_target
 from covary._errors import InputError, require
 from covary._select.determination import scan_pairs
 from covary._select.judge import RULES
-from covary._stats.moments import Floats
 from covary._table.classes import RANK_CLASSES
 from covary._table.column import Column
 from covary._table.convert import to_column
 from covary._table.encode import encode_source
 from covary._table.profile import profile_source
 from covary._table.source import Source, open_source
+from covary._types import Floats, Mask
 from covary._workers import Workers
 
 require("sklearn", "sklearn")
@@ -113,7 +112,7 @@ class DependenceSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         by_position = dict(enumerate(names))
         return {by_position.get(key, key): type for key, type in self.types.items()}
 
-    def _get_support_mask(self) -> NDArray[np.bool_]:
+    def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "support_")
         return self.support_
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 # The terms may use up this share of the rows, and this many values in memory.
 _MOST_OF_THE_ROWS = 0.4

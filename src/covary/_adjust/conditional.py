@@ -6,15 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from covary._adjust.residuals import Residuals
-from covary._adjust.row_features import Mask, Singles
 from covary._adjust.timeline import lag_rows
 from covary._pairs.adaptive import CORNER_BANDS, CORNER_WEIGHTS, combine_corners
 from covary._pairs.features import BAND_COUNT, ORDERS, SLOTS
 from covary._pairs.strength import Explainers, best_strengths
 from covary._pairs.tile import NO_NOTE, NO_SHAPE, SHAPES, Findings, Note, PairTest, Tile
-from covary._stats.moments import FEWEST_ROWS, Floats
+from covary._stats.moments import FEWEST_ROWS
 from covary._stats.quadratic import product_traces, quadratic_tail
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Mask, Singles
 
 _RISE, _FALL = SHAPES.index("increasing"), SHAPES.index("decreasing")
 # Above these p-values, of a pair and of a corner, the covariance of its products hardly matters.

@@ -12,10 +12,8 @@ from typing import Any
 import numpy as np
 
 from covary._adjust.basis import fenced, largest_size, smooth_terms, usual_size
-from covary._adjust.row_features import Mask, Singles
-from covary._stats.moments import Floats
 from covary._table.column import Column
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Mask, Singles
 
 _LARGE_CELL = 10  # rows for each numeric control
 _NEIGHBOURS = 4

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covary._adjust.row_features import Scores, Singles
-from covary._stats.moments import Floats
+from covary._adjust.row_features import Scores
 from covary._stats.quadratic import quadratic_tail
 from covary._table.encode import Codes
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Singles
 
 _WINDOW = 8  # rows
 # A long series is summarised at this many frequencies and windows, so memory stays bounded.

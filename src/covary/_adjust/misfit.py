@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covary._adjust.controls import Fit
-from covary._adjust.row_features import Singles
-from covary._stats.moments import Floats
+from covary._types import Floats, Singles
 
 # Neighbours are some way apart, so they show only part of what was missed.
 _UNSEEN = 2

@@ -9,7 +9,7 @@ from covary._adjust.timeline import lagged_table
 from covary._pairs.counting import count
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
-from covary._table.tally import Counts
+from covary._types import Counts
 
 
 @dataclass(frozen=True)

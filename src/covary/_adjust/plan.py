@@ -15,10 +15,10 @@ from covary._adjust.timeline import AS_IT_IS, REVERSED, Order, order_by, order_b
 from covary._errors import InputError
 from covary._pairs.correlation import correlations
 from covary._pairs.tile import Findings, PairTest
-from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.encode import CodedTable, encode_source
 from covary._table.source import Source
+from covary._types import Floats
 
 TimeSeries = Literal["auto"] | bool
 

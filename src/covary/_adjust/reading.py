@@ -12,12 +12,11 @@ from covary._adjust.residuals import Residuals, remove_controls
 from covary._adjust.row_features import Scores
 from covary._adjust.timeline import change_controls, changes, lag_rows, lagged_table
 from covary._pairs.tile import Findings, PairTest, Tile
-from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.encode import CodedTable
 from covary._table.profile import Rules
 from covary._table.source import Source
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,13 @@ from covary._adjust.basis import fenced_with_unit
 from covary._adjust.controls import Controls, Fit
 from covary._adjust.misfit import Misfit, find_misfit
 from covary._adjust.recode import difference_type, recode
-from covary._adjust.row_features import Mask, Scores, Singles, rank_scores
+from covary._adjust.row_features import Scores, rank_scores
 from covary._pairs.features import ORDERS
-from covary._stats.moments import Floats
 from covary._table.column import MISSING_LEVEL, Column
 from covary._table.encode import CodedTable
 from covary._table.profile import Rules
-from covary._table.tally import Counts
 from covary._threads import thread_map
+from covary._types import Counts, Floats, Mask, Singles
 
 # A smaller share of a column's variance than this is rounding, or the error of a spline.
 _DETERMINED = 1e-8

@@ -4,17 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covary._pairs.features import BANDS, find_features
 from covary._pairs.sides import own_sides
 from covary._stats.kernels import PROFILES, KernelName
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
-
-Singles = NDArray[np.float32]
-Mask = NDArray[np.bool_]
+from covary._types import Counts, Floats, Singles
 
 _KERNEL_DIMS = 8
 

@@ -6,14 +6,12 @@ from functools import partial
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
-from covary._adjust.row_features import Singles
 from covary._compiled import kernel, unsigned
 from covary._stats.combine import combine
-from covary._stats.moments import Floats
 from covary._stats.tail import SMALLEST_P
 from covary._table.encode import CodedTable, Codes
 from covary._table.profile import Profile
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Singles
 
 _LAGS = 32
 _STRETCHES = 32

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
-from covary._adjust.row_features import Mask
 from covary._adjust.serial_check import SerialCheck, check_table
 from covary._adjust.sorting import (
     direction,
@@ -19,10 +18,9 @@ from covary._adjust.sorting import (
     sort_keys,
     thinned,
 )
-from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Mask
 
 DOUBTFUL, SURE = 1, 2
 _SURE_BELOW, _DOUBTFUL_BELOW = 0.005, 0.1

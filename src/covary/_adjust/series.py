@@ -7,17 +7,15 @@ import numpy as np
 
 from covary._adjust.memory import Memory, Widening
 from covary._adjust.reading import Reading
-from covary._adjust.row_features import Mask
 from covary._adjust.seriality import SURE, Seriality
 from covary._adjust.sorting import thinned
 from covary._pairs.adaptive import CORNER_BANDS
 from covary._pairs.tile import NO_NOTE, NO_SHAPE, Findings, Note, PairTest, Tile
 from covary._stats.combine import combine
 from covary._stats.corrections import Correction, adjust_sorted
-from covary._stats.moments import Floats
 from covary._table.source import Source
-from covary._table.tally import Counts
 from covary._threads import thread_map
+from covary._types import Counts, Floats, Mask
 
 # With less inflation than this, the levels have lost too little for changes to be worth a test.
 _WORTH_CHANGES = 1.5

@@ -11,12 +11,10 @@ from scipy.special import ndtr
 from covary._adjust.basis import usual_size
 from covary._adjust.controls import Controls
 from covary._adjust.residuals import remove_controls
-from covary._adjust.row_features import Mask, Singles
-from covary._stats.moments import Floats
 from covary._table.classes import rank_classes
 from covary._table.column import Column
 from covary._table.profile import Rules
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Mask, Singles
 
 _PERIOD_NAME = re.compile(
     r"(^|[\W_])(date|time|year|yr|quarter|qtr|month|week|day|hour|period|season|epoch|era|t)s?($|[\W_\d])",

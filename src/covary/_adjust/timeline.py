@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 
 from covary._adjust.recode import difference_type
-from covary._adjust.row_features import Mask
 from covary._adjust.sorting import direction
 from covary._errors import InputError
 from covary._files.wording import counted
-from covary._stats.moments import Floats
 from covary._table.column import MISSING_LEVEL, Column, show_value
 from covary._table.encode import CodedTable, Codes
 from covary._table.profile import Profile
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Mask
 
 Order = slice | Counts
 

@@ -14,11 +14,11 @@ from covary._pairs.chi2 import Chi2Test
 from covary._pairs.sides import own_sides
 from covary._pairs.tile import Findings, PairTest
 from covary._stats.kernels import KernelName
-from covary._stats.moments import Floats
 from covary._table.classes import RANK_CLASSES, Binning, ClassicClasses, rank_classes
 from covary._table.encode import CodedTable
 from covary._table.profile import Rules
 from covary._table.source import Source
+from covary._types import Floats
 
 
 def choose_method(

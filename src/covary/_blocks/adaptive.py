@@ -16,7 +16,7 @@ from covary._blocks.strongest import Strongest, strongest_pair
 from covary._blocks.views import VIEWS
 from covary._pairs.tile import Findings, Note
 from covary._stats.combine import combine
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 STRONGEST_PAIR = "strongest pair"
 WEIGHTS = {name: view.weight for name, view in VIEWS.items()} | {STRONGEST_PAIR: 0.2}

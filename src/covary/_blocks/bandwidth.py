@@ -8,7 +8,7 @@ import numpy as np
 from covary._blocks.bands import map_tiles, tile_rows
 from covary._blocks.points import Points
 from covary._stats.arrays import beside, to_host
-from covary._stats.moments import Floats
+from covary._types import Floats
 from covary._workers import Workers
 
 EXACT_ROWS = 2000

@@ -14,10 +14,10 @@ from covary._errors import InputError, check_choice, did_you_mean
 from covary._files.names import unique_names
 from covary._files.wording import counted, quoted
 from covary._stats.arrays import Array, namespace, pick, to_host
-from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.convert import is_pandas
 from covary._table.source import open_source
+from covary._types import Floats, Mask
 
 NanPolicy = Literal["raise", "omit"]
 FEWEST_ROWS = 4
@@ -59,7 +59,7 @@ class Block:
     def columns(self) -> list[Column]:
         return [self.column(position) for position in range(self.values.shape[1])]
 
-    def take(self, rows: NDArray[np.bool_]) -> "Block":
+    def take(self, rows: Mask) -> "Block":
         typed = [column.take(rows) for column in self.typed]
         return replace(
             self,
@@ -228,7 +228,7 @@ def _without_empty_columns(block: Block) -> Block:
     )
 
 
-def _rows_with_gaps(block: Block, nan_policy: NanPolicy) -> NDArray[np.bool_]:
+def _rows_with_gaps(block: Block, nan_policy: NanPolicy) -> Mask:
     xp = namespace(block.values)
     if not xp.any(marks := xp.isnan(block.values)):
         return np.zeros(block.n, dtype=bool)

@@ -26,7 +26,7 @@ from covary._blocks.tiles import Comparison, compare
 from covary._stats.arrays import to_host
 from covary._stats.grouped_sums import rescaled
 from covary._stats.kernels import PROFILES, UNIT_POWERS, KernelName
-from covary._stats.moments import Floats
+from covary._types import Floats
 from covary._workers import Workers
 
 # Features are kept, not made again, while all columns together have no more cells than this.

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from covary._blocks.points import Indices
 from covary._compiled import kernel
 from covary._stats.grouped_sums import u_inner
-from covary._stats.moments import Floats
 from covary._threads import thread_map
+from covary._types import Floats
 
 _ROWS_A_BATCH = 100_000
 

@@ -12,7 +12,7 @@ from covary._blocks.tiles import compare
 from covary._stats.arrays import Array
 from covary._stats.grouped_sums import u_inner
 from covary._stats.kernels import PROFILES, taylor_coefficients
-from covary._stats.moments import Floats
+from covary._types import Floats
 from covary._workers import Workers
 
 Order = int | None  # None for a kernel that is kept whole

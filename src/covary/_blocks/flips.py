@@ -5,8 +5,8 @@ With H = A∘B and a sign s_i for each, the statistic ΣH is one draw of Σ s_i 
 
 import numpy as np
 
-from covary._stats.moments import Floats
 from covary._stats.tail import upper_tail
+from covary._types import Floats
 
 
 def flip_cumulants(h: Floats, diagonal: Floats | float = 0.0) -> Floats:

@@ -23,11 +23,12 @@ from covary._blocks.gram import Gram
 from covary._blocks.points import Indices
 from covary._blocks.spectrum import banded_pvalue, matrix_waves, wave_products
 from covary._blocks.tiles import Pairs, distinct_grams
-from covary._stats.moments import Floats, u_centre
+from covary._stats.moments import u_centre
 from covary._table.classes import rank_classes
 from covary._table.column import Column
 from covary._table.profile import Rules
 from covary._threads import thread_map
+from covary._types import Floats
 from covary._workers import Workers
 
 # Rows are compared within pieces of at most this many, so time is linear in the rows.

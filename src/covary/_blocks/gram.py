@@ -9,7 +9,7 @@ import numpy as np
 from covary._blocks.points import Indices, Points
 from covary._stats.arrays import Array, Rows, to_host
 from covary._stats.kernels import PROFILES, KernelName, Profile
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.fft import dct
 
 from covary._adjust.basis import fenced
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 _DIRECTIONS = 3
 _MOST_GROUPS, _FEWEST_ROWS = 16, 3

@@ -5,7 +5,6 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covary._blocks.columns import MOST_CELLS_HELD, KernelColumn, compare_columns
 from covary._blocks.null import effective_values, enumerated, is_lumpy
@@ -14,13 +13,12 @@ from covary._errors import InputError
 from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.tile import FEWEST_TESTED_ROWS, NO_NOTE, NO_SHAPE, Findings, Note, Tile
 from covary._stats.kernels import KernelName
-from covary._stats.moments import FEWEST_ROWS, Floats, permutation_null
+from covary._stats.moments import FEWEST_ROWS, permutation_null
 from covary._stats.tail import moment_pvalue
 from covary._table.encode import CodedTable
 from covary._table.source import Source
+from covary._types import Floats, Mask
 from covary._workers import Workers
-
-Mask = NDArray[np.bool_]
 
 
 class KernelTest:

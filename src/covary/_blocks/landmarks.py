@@ -5,7 +5,7 @@ import numpy as np
 from covary._blocks.bands import row_bands, tile_rows
 from covary._blocks.gram import Gram
 from covary._blocks.points import Indices
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 _NEGLIGIBLE = 1e-5
 

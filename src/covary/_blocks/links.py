@@ -4,7 +4,7 @@ import numpy as np
 
 from covary._blocks.bands import row_bands
 from covary._blocks.points import Indices
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 _BAND = 512
 

@@ -15,8 +15,8 @@ from covary._blocks.points import Indices
 from covary._blocks.sorted_column import run_lengths, run_starts
 from covary._stats.grouped_sums import u_inner
 from covary._stats.kernels import PROFILES, KernelName, Profile
-from covary._stats.moments import Floats
 from covary._threads import thread_map
+from covary._types import Floats
 
 SMOOTH_KERNELS = ("gaussian", "rational_quadratic")
 _KERNEL_ERROR = 1e-11

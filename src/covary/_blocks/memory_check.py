@@ -13,8 +13,8 @@ from covary._blocks.gram import Gram
 from covary._blocks.landmarks import evenly_spaced
 from covary._blocks.points import ALL
 from covary._stats.combine import combine
-from covary._stats.moments import Floats
 from covary._stats.tail import SMALLEST_P
+from covary._types import Floats
 
 _LANDMARK_CELLS, _FEWEST_LANDMARKS, _MOST_LANDMARKS = 2**20, 3, 64
 _SLOWEST, _SLOW_SHARE = 4, 32

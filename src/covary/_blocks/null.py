@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covary._blocks.gram import Gram
 from covary._blocks.points import Points
 from covary._blocks.resampling import Resampling
 from covary._blocks.tiles import Comparison, whole_matrix
 from covary._stats.enumeration import all_statistics, enumerated_pvalue
-from covary._stats.moments import FEWEST_ROWS, SUMS, Floats, Null, permutation_null
+from covary._stats.moments import FEWEST_ROWS, SUMS, Null, permutation_null
 from covary._stats.tail import SMALLEST_P, moment_pvalue
+from covary._types import Floats, Mask
 
 # Where the fitted curve stops holding: see `is_lumpy`.
 _FEWEST_SMOOTH_ROWS = 12
@@ -49,14 +49,14 @@ def default_pvalues(
     return pvalues, names
 
 
-def is_lumpy(found: Comparison, n: int, cells: Floats) -> NDArray[np.bool_]:
+def is_lumpy(found: Comparison, n: int, cells: Floats) -> Mask:
     """Whether the null may have steps or spikes. It never depends on how the rows are paired.
 
     It does if few rows carry a side's kernel, if few of those meet the other side's by chance,
     or if the pair's count table has few effective `cells`.
     """
     x, y = _carrying_rows(found.sums_x), _carrying_rows(found.sums_y)
-    lumpy: NDArray[np.bool_] = (
+    lumpy: Mask = (
         (np.minimum(x, y) < _FEWEST_CARRYING)
         | (x * y < _FEWEST_MEETING * n)
         | ((cells < _LATTICE_CELLS) & may_be_lattice(found, n))
@@ -65,7 +65,7 @@ def is_lumpy(found: Comparison, n: int, cells: Floats) -> NDArray[np.bool_]:
     return lumpy
 
 
-def may_be_lattice(found: Comparison, n: int) -> NDArray[np.bool_]:
+def may_be_lattice(found: Comparison, n: int) -> Mask:
     return _carrying_rows(found.sums_x) * _carrying_rows(found.sums_y) < _LATTICE_MEETING * n
 
 

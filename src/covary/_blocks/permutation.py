@@ -11,8 +11,8 @@ from covary._blocks.points import Indices
 from covary._blocks.resampling import Resampling, counted_pvalue
 from covary._compiled import kernel
 from covary._stats.grouped_sums import u_inner
-from covary._stats.moments import Floats
 from covary._threads import thread_map
+from covary._types import Floats
 
 # A side with more distinct rows than this is too large to hold as a matrix.
 MOST_DISTINCT = 4000

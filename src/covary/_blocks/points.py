@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covary._stats.arrays import Array, Rows, beside, namespace, pick, to_host
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 Indices = NDArray[np.intp]
 ALL = slice(None)

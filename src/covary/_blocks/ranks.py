@@ -10,9 +10,9 @@ from scipy.special import ndtri
 from covary._blocks.block import Block
 from covary._blocks.points import Indices
 from covary._compiled import kernel
-from covary._stats.moments import Floats
 from covary._table.classes import rank_classes
 from covary._table.profile import Rules, profile_column
+from covary._types import Floats
 
 ORDERS = 4
 

@@ -21,9 +21,9 @@ from covary._blocks.spectrum import spectral_pvalues
 from covary._blocks.tiles import compare
 from covary._blocks.views import VIEWS, block_views, indicators
 from covary._files.wording import listed
-from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._threads import thread_map
+from covary._types import Floats
 from covary._workers import Workers
 
 Views = dict[str, tuple[Gram, Gram]]

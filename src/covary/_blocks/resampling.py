@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from covary._stats.moments import Floats
+from covary._types import Floats
 from covary._workers import Workers
 
 Seed = int | np.random.Generator | None

@@ -4,7 +4,7 @@ import numpy as np
 
 from covary._blocks.gram import Gram
 from covary._stats.grouped_sums import group_sums
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 _FEWEST_DRAWN, _MOST_DRAWN = 600, 1800
 

@@ -5,7 +5,7 @@ import numpy as np
 from covary._blocks.bands import row_bands
 from covary._blocks.points import Indices
 from covary._blocks.ranks import Ranked
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 _BAND = 384
 # The product of two columns' highest peaks when neither has ties.

@@ -10,7 +10,7 @@ from covary._blocks.tiles import LOST_IN_ENTRIES
 from covary._compiled import kernel
 from covary._stats.grouped_sums import group_sums, u_offsets
 from covary._stats.kernels import Profile
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 _EVEN_GROUPS = 40
 _KEPT_APART = 96

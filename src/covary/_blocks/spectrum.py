@@ -14,8 +14,9 @@ from covary._blocks.gram import Gram
 from covary._blocks.landmarks import landmark_features
 from covary._blocks.points import ALL, Indices
 from covary._blocks.tiles import WHOLE_ROWS, Pairs, distinct_grams
-from covary._stats.moments import Floats, u_centre
+from covary._stats.moments import u_centre
 from covary._threads import thread_map
+from covary._types import Floats
 from covary._workers import Workers
 
 # Kernels of many columns are held whole up to here. Beyond, their leading features stand in.

@@ -15,9 +15,9 @@ from covary._blocks.reading import BlockReading
 from covary._blocks.screen import promising_pairs
 from covary._pairs.tile import Findings, Note, Tile
 from covary._stats.corrections import adjust_sorted
-from covary._stats.moments import Floats
 from covary._table.source import Source
 from covary._threads import thread_map
+from covary._types import Floats
 from covary._workers import Workers
 
 MOST_DRIVERS = 20

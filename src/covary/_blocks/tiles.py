@@ -8,7 +8,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covary._blocks.bands import map_tiles, row_bands, tile_rows, workers_for
 from covary._blocks.gram import Gram
@@ -17,8 +16,9 @@ from covary._blocks.points import ALL, set_diagonal
 from covary._blocks.sampling import sampled_sums
 from covary._stats.arrays import Array, beside, namespace, to_host
 from covary._stats.grouped_sums import rescaled, u_inner, u_offsets
-from covary._stats.moments import SUMS, Floats, matrix_sums, u_centre
+from covary._stats.moments import SUMS, matrix_sums, u_centre
 from covary._threads import thread_map
+from covary._types import Floats, Mask
 from covary._workers import Workers
 
 Pairs = Sequence[tuple[Gram, Gram]]
@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
     sums_x: Floats
     sums_y: Floats
 
-    def varies(self) -> NDArray[np.bool_]:
+    def varies(self) -> Mask:
         """U-centring leaves nothing of a constant side, nor of one that only one row varies."""
         return (self.sums_x[:, 0] > 0) & (self.sums_y[:, 0] > 0)
 

@@ -14,7 +14,7 @@ from covary._blocks.links import link_features
 from covary._blocks.points import Points
 from covary._blocks.ranks import Ranked
 from covary._stats.arrays import Array, Rows, pick
-from covary._stats.moments import Floats
+from covary._types import Floats
 from covary._workers import Workers
 
 

@@ -13,10 +13,10 @@ from covary._errors import InputError
 from covary._files.readings import Convention, Reading
 from covary._files.wording import quoted
 from covary._files.words import recognise, strays_allowed
+from covary._types import Floats
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
 
 # "1, 2, 3, 4+" is a scale whose last step is a word, not numbers with a stray.
 MOST_STEPS_OF_A_SCALE = 10
@@ -102,7 +102,7 @@ class Codes(Reading):
     firm: bool = False
 
 
-def number_levels(levels: Sequence[str]) -> NDArray[np.float64] | None:
+def number_levels(levels: Sequence[str]) -> Floats | None:
     """The values of a column's distinct texts, NaN for stray words; None if it is not numbers.
 
     >>> number_levels(["1.5", "n/a", "2"]).tolist()

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._pairs.counted import Counted, Mask, corner_bands, tile_side
+from covary._pairs.counted import Counted, corner_bands, tile_side
 from covary._pairs.shape import shapes
 from covary._pairs.strength import strengths
 from covary._pairs.tile import NO_SHAPE, SHAPES, Findings, Tile
 from covary._stats.combine import combine
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
+from covary._types import Floats, Mask
 
 # The bands of x and y, and the weight of their test.
 CORNERS = {
@@ -66,7 +66,7 @@ class AdaptiveTest:
             findings["corners"] = np.stack([z, pvalues, weights])
         return findings
 
-    def _shapes(self, tile: Tile, counted: Counted, wanted: NDArray[np.bool_]) -> NDArray[np.int8]:
+    def _shapes(self, tile: Tile, counted: Counted, wanted: Mask) -> NDArray[np.int8]:
         table = self.table
         ordered = table.ordered[tile.x] & table.ordered[tile.y]
         with_gaps = self.gaps_count & (table.gappy[tile.x] | table.gappy[tile.y])

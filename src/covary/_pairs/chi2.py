@@ -9,9 +9,10 @@ from scipy.special import chdtrc, chdtri
 from covary._pairs.counted import Counted, corner_bands, tile_side
 from covary._pairs.features import SLOTS
 from covary._pairs.tile import Findings, Note, Tile
-from covary._stats.moments import FEWEST_ROWS, Floats
+from covary._stats.moments import FEWEST_ROWS
 from covary._stats.tail import SMALLEST_P
 from covary._table.encode import CodedTable
+from covary._types import Floats, Mask
 
 _WHOLE_TABLE = corner_bands(("all", "all"))
 _LEAST_EXPECTED = 5
@@ -62,14 +63,12 @@ def _pvalues(counted: Counted, statistic: Floats, dof: Floats) -> tuple[Floats, 
     return np.where(sparse, counted.corner_pvalues()[:, 0], usual), notes.astype(np.int8)
 
 
-def _usual_tail_holds(
-    counted: Counted, statistic: Floats, dof: Floats, usual: Floats
-) -> NDArray[np.bool_]:
+def _usual_tail_holds(counted: Counted, statistic: Floats, dof: Floats, usual: Floats) -> Mask:
     sides = counted.sides
     rarest = np.minimum.reduceat(
         np.where(sides.margins > 0, sides.margins, np.inf), sides.starts[:-1]
     )
-    filled: NDArray[np.bool_] = rarest[sides.x] * rarest[sides.y] >= _LEAST_EXPECTED * counted.n
+    filled: Mask = rarest[sides.x] * rarest[sides.y] >= _LEAST_EXPECTED * counted.n
     deep = filled & (usual < _CHECKED_LEVELS[1])
     if deep.any():
         z = np.where(deep, (statistic - dof) / np.sqrt(2 * dof), 0)

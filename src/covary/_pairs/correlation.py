@@ -5,7 +5,6 @@ from functools import partial, reduce
 
 import numpy as np
 
-from covary._stats.moments import Floats
 from covary._table.parts import Parts
 from covary._table.products import (
     centre_and_scale,
@@ -17,8 +16,8 @@ from covary._table.products import (
 )
 from covary._table.profile import Profile
 from covary._table.source import Source
-from covary._table.tally import Counts
 from covary._threads import thread_map
+from covary._types import Counts, Floats
 
 _PAIRS_IN_A_BAND = 1 << 16  # A band is some columns, whose products with all others are held.
 _PAIRS_IN_A_READING = 1 << 19

@@ -15,7 +15,6 @@ from covary._stats.enumeration import all_statistics, enumerated_pvalue
 from covary._stats.guard import ALWAYS_TRUSTED, cautious_pvalue
 from covary._stats.moments import (
     FEWEST_ROWS,
-    Floats,
     Null,
     limit_kurtosis,
     null_from_terms,
@@ -26,9 +25,7 @@ from covary._stats.moments import (
 from covary._stats.sparse_tables import g_pvalue, two_by_two_pvalue
 from covary._stats.tail import SMALLEST_P, moment_pvalue
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
-
-Mask = NDArray[np.bool_]
+from covary._types import Counts, Floats, Mask
 
 
 def corner_bands(*corners: tuple[str, str]) -> Counts:

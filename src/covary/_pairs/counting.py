@@ -7,7 +7,7 @@ from covary._table.counts import Tables as Tables
 from covary._table.counts import count_chunk
 from covary._table.encode import CodedTable
 from covary._table.kept import KeptChunks
-from covary._table.tally import Counts
+from covary._types import Counts
 
 
 def count(table: CodedTable, x: Counts, y: Counts) -> Tables:

@@ -5,10 +5,9 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
 from covary._pairs.counting import count
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 # Each class gains this many rows, split as the target is, so that an empty cell has a weight.
 _PRIOR_ROWS = 1.0

@@ -8,7 +8,6 @@ band is a run of slots, and its kernel FFᵀ projects onto them.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covary._compiled import kernel, unsigned
 from covary._pairs.lanes import (
@@ -23,8 +22,8 @@ from covary._pairs.lanes import (
     times,
 )
 from covary._pairs.sides import Sides
-from covary._stats.moments import SUMS, Floats
-from covary._table.tally import Counts
+from covary._stats.moments import SUMS
+from covary._types import Counts, Floats, Mask
 
 ORDERS = 8
 SLOTS = ORDERS + 1
@@ -81,7 +80,7 @@ def find_features(sides: Sides) -> Features:
 def _fill_polynomials(
     starts: Counts,
     margins: Floats,
-    gap_class: NDArray[np.bool_],
+    gap_class: Mask,
     orders: Counts,
     basis: Floats,
     values: Floats,

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

@@ -10,7 +10,7 @@ import numpy as np
 
 from covary._shelf import Kept, Shelf
 from covary._stats.corrections import Correction, scaled
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 RUN = 2_000_000  # p-values sorted at once
 _MARKS_IN_A_RUN = 4096

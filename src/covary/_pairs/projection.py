@@ -9,8 +9,7 @@ from covary._pairs.counting import Classes, Tables
 from covary._pairs.features import IN_USE, INVERSE, LEVERAGE, ORDERS, SLOTS, WIDTH, Features
 from covary._pairs.lanes import LANES, add_product, aligned_zeros, load, spread, store
 from covary._pairs.sides import Sides
-from covary._stats.moments import Floats
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 # What `Projection.extras` holds for each pair.
 SECOND_ORDERS, Y_FROM_X, X_FROM_Y = range(3)

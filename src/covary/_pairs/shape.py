@@ -9,9 +9,8 @@ from covary._pairs.counting import Classes
 from covary._pairs.features import ORDERS, SLOTS
 from covary._pairs.projection import SECOND_ORDERS
 from covary._pairs.tile import NO_SHAPE, SHAPES
-from covary._stats.moments import Floats
 from covary._table.classes import RANK_CLASSES
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Mask
 
 # Each reading: its shape, the χ² that it gains from noise alone, and the share of its fit that
 # counts. Freer readings count for less, so that a faint wiggle on a rise is still a rise.
@@ -32,9 +31,7 @@ _TIGHT = 0.7
 _PRICE_OF_AN_ORDER = 1.5
 
 
-def shapes(
-    counted: Counted, wanted: NDArray[np.bool_], ordered: NDArray[np.bool_]
-) -> NDArray[np.int8]:
+def shapes(counted: Counted, wanted: Mask, ordered: Mask) -> NDArray[np.int8]:
     codes = np.where(wanted, SHAPES.index("groups"), NO_SHAPE).astype(np.int8)
     if len(pairs := np.flatnonzero(wanted & ordered)):
         fits = _fits(counted, pairs)

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covary._compiled import kernel
 from covary._pairs.counting import Classes, Tables
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -20,8 +18,8 @@ class Sides:
     y: Counts
     starts: Counts  # side s has the classes from starts[s] up to starts[s + 1]
     margins: Floats  # 0 for a class of gaps that is left out
-    ordered: NDArray[np.bool_]
-    gap_class: NDArray[np.bool_]  # the last class holds the gaps, and is in use
+    ordered: Mask
+    gap_class: Mask  # the last class holds the gaps, and is in use
     rows: Counts
     classes: Counts  # those that are not empty
 

@@ -12,8 +12,7 @@ from covary._compiled import kernel, unsigned
 from covary._pairs.counted import Counted
 from covary._pairs.features import BAND_COUNT
 from covary._pairs.projection import Y_FROM_X
-from covary._stats.moments import Floats
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 # A feature may lean on this many times fewer rows than the first before it counts for less.
 _CONCENTRATION = 5.0

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._table.tally import Counts
+from covary._types import Counts
 
 FEWEST_TESTED_ROWS = 4
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from covary._present.bounds import Span, range_labels
 from covary._present.terminal import plain
-from covary._stats.moments import Floats
 from covary._table.profile import Profile
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 # A report names no class, and gives no count, of fewer rows.
 FEWEST_SHOWN_ROWS = 5

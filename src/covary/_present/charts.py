@@ -7,8 +7,7 @@ from typing import NamedTuple
 from numpy import bool_
 from numpy.typing import NDArray
 
-from covary._stats.moments import Floats
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 
 class Bar(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from covary._files.wording import counted
 from covary._present.overview import Overview, Row
 from covary._present.terminal import plain, show_number
-from covary._table.tally import Counts
+from covary._types import Counts
 
 _NAMED = 3
 _SHAPES = {

@@ -8,9 +8,8 @@ import numpy as np
 from covary._adjust.pair_tables import PairTable
 from covary._present.axes import FEWEST_SHOWN_ROWS, Axis, make_axis
 from covary._results.scan import ScanResult
-from covary._stats.moments import Floats
 from covary._table.profile import Profile
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 # Noise moves a residual by about 1, so it stays pale when this is the fullest colour.
 _LEAST_FULL_SCALE = 4.0

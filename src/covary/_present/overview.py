@@ -13,7 +13,7 @@ from covary._present.charts import Bar, Bars, HeatMap
 from covary._present.terminal import plain, show_number
 from covary._results.frames import records
 from covary._results.scan import ScanResult
-from covary._table.tally import Counts
+from covary._types import Counts
 
 Row = dict[str, Any]
 

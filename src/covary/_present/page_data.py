@@ -11,7 +11,7 @@ from covary._present.grid import Grid, Grids
 from covary._present.overview import Overview, Row
 from covary._present.terminal import plain, show_number, show_p
 from covary._table.kept import KeptChunks
-from covary._table.tally import Counts
+from covary._types import Counts
 
 Json = dict[str, Any]
 

@@ -14,7 +14,7 @@ from covary._present.summary import Chart, charts
 from covary._present.terminal import plain, show_number
 from covary._results.scan import ScanResult
 from covary._results.shown import Shown
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from covary._results.shown import Shown
-from covary._stats.moments import Floats
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covary._results.frames import Frame, Integers, Texts, make_frame
 from covary._results.shown import Shown
-from covary._stats.moments import Floats
+from covary._types import Floats, Mask
 
 _TERMS = {None: "all of {}", 1: "{}", 2: "squares and products of {}"}
 
@@ -65,7 +64,7 @@ def orders_frame(
     orders: Sequence[tuple[int | None, int | None]],
     contributions: Floats,
     pvalues: Floats,
-    within_reach: NDArray[np.bool_],
+    within_reach: Mask,
     pandas: bool,
 ) -> Frame:
     of_x, of_y = np.array(orders, dtype=np.float64).T

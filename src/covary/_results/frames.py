@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covary._types import Floats
+
 Frame: TypeAlias = Any
 
 
@@ -25,7 +27,7 @@ class Texts(NamedTuple):
 class Integers(NamedTuple):
     """Whole numbers held as floats, because NaN stands for null."""
 
-    values: NDArray[np.float64]
+    values: Floats
 
 
 def make_frame(columns: Mapping[str, NDArray[Any] | Texts | Integers], pandas: bool) -> Frame:

@@ -16,11 +16,11 @@ from covary._results.frames import Frame, Integers, Texts, make_frame
 from covary._results.shown import Shown
 from covary._select.redundant import AT_LEAST, RedundantSet, redundant_sets
 from covary._select.series_sets import confirm_by_changes
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
 from covary._table.selection import check_name
 from covary._threads import thread_count
+from covary._types import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,10 +7,8 @@ import numpy as np
 
 from covary._adjust.basis import fenced, largest_size, smooth_terms
 from covary._adjust.controls import Controls, Part
-from covary._adjust.row_features import Singles
-from covary._stats.moments import Floats
 from covary._table.column import Column
-from covary._table.tally import Counts
+from covary._types import Counts, Floats, Singles
 
 # A direction with less than this share of its size left is rounding.
 _NEGLIGIBLE = 1e-7

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covary._adjust.row_features import Mask
 from covary._adjust.seriality import SURE, find_series
 from covary._files.wording import listed
 from covary._select.leaks import possible_leaks
 from covary._table.column import Column
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
+from covary._types import Counts, Mask
 
 _MOST_BYSTANDERS = 100
 

@@ -4,9 +4,8 @@ import numpy as np
 
 from covary._adjust.row_features import rank_scores
 from covary._pairs.features import ORDERS
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 # The first feature follows the values this much, and the ranks for the rest.
 _VALUES_SHARE = 0.7

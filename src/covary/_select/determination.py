@@ -9,9 +9,8 @@ from covary._pairs.counted import Counted, corner_bands, tile_side
 from covary._pairs.projection import Y_FROM_X
 from covary._pairs.strength import chance_share
 from covary._pairs.tile import Findings, Tile
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 _ANY_CORNER = corner_bands(("1", "1"))
 

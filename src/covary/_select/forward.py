@@ -12,10 +12,10 @@ from covary._select.merit import Merits, merits
 from covary._select.model import Model
 from covary._select.redundant import stands_for
 from covary._select.screen import Screen
-from covary._stats.moments import Floats
 from covary._table.classes import RANK_CLASSES
 from covary._table.column import Column
 from covary._table.encode import CodedTable
+from covary._types import Floats
 
 NO_COLUMN = -1
 # The part of a step's level that goes to products with earlier choices.

@@ -10,11 +10,10 @@ from covary._adjust.residuals import remove_controls, remove_from_values
 from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.tile import Tile
 from covary._select.additive import Basis
-from covary._stats.moments import Floats
 from covary._table.classes import rank_classes
 from covary._table.column import Column
 from covary._table.profile import Rules
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 RULES = Rules(rank_classes, gaps_count=True)
 

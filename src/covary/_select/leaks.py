@@ -6,10 +6,9 @@ import numpy as np
 
 from covary._pairs.counted import Counted
 from covary._select.determination import counted_pairs, determination, scan_pairs
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 # A leak explains 90% of the target, or sorts its two classes with an AUC above 0.98.
 _DETERMINES = 0.95

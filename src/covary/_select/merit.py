@@ -7,8 +7,7 @@ from scipy.special import chdtrc
 
 from covary._select.model import Leftover
 from covary._select.screen import BAND_ENDS, Screen
-from covary._stats.moments import Floats
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 _BAND_WEIGHTS = np.array([0.4, 0.25, 0.2, 0.1, 0.05])
 _BAND_TERMS = np.append(BAND_ENDS, 2 * BAND_ENDS[-1])

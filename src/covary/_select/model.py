@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from covary._adjust.basis import fenced
-from covary._adjust.row_features import Singles, class_contrasts
+from covary._adjust.row_features import class_contrasts
 from covary._select.additive import Basis, curve_directions, level_directions, level_means, whitened
-from covary._stats.moments import Floats
 from covary._table.classes import RANK_CLASSES
 from covary._table.column import Column
 from covary._table.encode import Codes
+from covary._types import Floats, Singles
 
 _MOST_PRODUCTS = 6
 # A product of two chosen columns joins the basis if its χ² is this far above 2 for each response.

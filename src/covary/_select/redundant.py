@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covary._adjust.row_features import Mask
 from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.tile import Findings, Tile, all_tiles
 from covary._select.determination import counted_pairs, determination
 from covary._table.classes import RANK_CLASSES
 from covary._table.encode import CodedTable
-from covary._table.tally import Counts
 from covary._threads import thread_map
+from covary._types import Counts, Mask
 
 AT_LEAST = 0.9
 _FALSE_ALARMS = 0.05

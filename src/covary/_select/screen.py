@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covary._adjust.row_features import Singles
 from covary._compiled import kernel, signed, unsigned
 from covary._pairs.features import ORDERS
 from covary._pairs.lanes import LANES, add_product, aligned_zeros, load, spread, store
 from covary._select.class_features import class_features
-from covary._stats.moments import Floats
 from covary._table.encode import CodedTable, Codes
-from covary._table.tally import Counts
 from covary._threads import thread_map
+from covary._types import Counts, Floats, Singles
 
 # A band is so many leading features; after these comes one of all the classes.
 BAND_ENDS = np.array([1, 2, 4, ORDERS])

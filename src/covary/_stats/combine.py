@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 
 def combine(pvalues: Floats, weights: ArrayLike, variety: ArrayLike = 1.0) -> Floats:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import digamma
 
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 Correction = Literal["bh", "by", "holm", "none"]
 

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 
 def all_statistics(a: Floats, b: Floats) -> Floats:

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from covary._compiled import kernel
 from covary._stats.arrays import Array, beside, to_host
-from covary._stats.moments import SUMS, Floats
+from covary._stats.moments import SUMS
+from covary._types import Floats
 
 # The power of the matrix in each of `SUMS`.
 _DEGREES = np.array([2, 3, 3, 4, 4, 4, 4])

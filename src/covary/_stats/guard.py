@@ -6,7 +6,7 @@ count's, whose square the statistic is: slower and slower. Both bounds below are
 
 import numpy as np
 
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 # The fit held to this depth (p = 0.00055) on every null that was measured, however lumpy.
 _SAFE_DEPTH = 7.5

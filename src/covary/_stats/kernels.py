@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from covary._stats.arrays import Array, namespace
-from covary._stats.moments import Floats
+from covary._types import Floats
 
 Profile = Callable[[Array], Array]
 KernelName = Literal[

@@ -7,9 +7,9 @@ each column. Their last axis runs in the order of `SUMS`.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from covary._types import Floats
 
 # ΣA², ΣA³, tr A³, ΣA⁴, Σ_i (Σ_j A_ij²)², Σ A_ij² (AA)_ij, tr A⁴
 SUMS = ("s2", "s3", "t3", "s4", "r2", "w", "t4")

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from covary._stats.moments import Floats
 from covary._stats.tail import upper_tail
+from covary._types import Floats
 
 # Up to so many products, their covariance is formed; beyond, that of a smaller sample of rows.
 _MOST_DIMS = 100

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from covary._compiled import kernel
-from covary._stats.moments import Floats
+from covary._types import Counts, Floats
 
-Counts = NDArray[np.int64]
 Classes = NDArray[np.uint16]
 
 # From this expected count up, a series gives a cell's mean deviance to a few parts in a thousand.

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import gammaincc
 
 from covary._compiled import kernel, unsigned
-from covary._stats.moments import Floats, Null
+from covary._stats.moments import Null
+from covary._types import Floats
 
 # A p-value is never 0: this stands for anything smaller.
 SMALLEST_P = 1e-300

@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from covary._stats.moments import Floats
 from covary._table.column import MOST_LEVELS as MOST_LEVELS
-from covary._table.tally import Counts, Tally
+from covary._table.tally import Tally
+from covary._types import Counts, Floats
 
 RANK_CLASSES = 32
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from covary._stats.moments import Floats
+from covary._types import Floats, Mask
 
 ColumnType = Literal["numeric", "boolean", "date", "duration", "ordinal", "categorical", "other"]
 
@@ -63,8 +63,8 @@ class Column:
     def floats(self, rows: slice = slice(None)) -> Floats:
         return self.values[rows].astype(np.float64, copy=False)
 
-    def gaps(self) -> NDArray[np.bool_]:
-        gaps: NDArray[np.bool_] = np.isnan(self.values) if self.ordered else self.values < 0
+    def gaps(self) -> Mask:
+        gaps: Mask = np.isnan(self.values) if self.ordered else self.values < 0
         return gaps
 
     def take(self, rows: slice | NDArray[Any]) -> "Column":

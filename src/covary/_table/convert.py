@@ -18,6 +18,7 @@ from covary._files.values import number_levels
 from covary._files.wording import counted
 from covary._table.column import MISSING_LEVEL, Column, ColumnType, as_levels, show_value
 from covary._table.dictionary import ROWS_WORTH_HASHING, find_dictionary
+from covary._types import Floats
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _LARGEST_EXACT_INTEGER = 2**53
@@ -253,7 +254,7 @@ def _as_numeric(column: Column) -> Column:
     return _spread(Column(column.name, "numeric", numbers), column.values)
 
 
-def _strict_numbers(name: str, levels: Sequence[str]) -> NDArray[np.float64]:
+def _strict_numbers(name: str, levels: Sequence[str]) -> Floats:
     numbers = pl.Series(levels, dtype=pl.String).str.strip_chars().cast(pl.Float64, strict=False)
     if numbers.has_nulls():
         word = min(levels[position] for position in numbers.is_null().arg_true())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covary._compiled import kernel, unsigned
-from covary._table.tally import Counts
+from covary._types import Counts, Mask
 
 Codes = NDArray[np.uint8] | NDArray[np.uint16]
 Classes = NDArray[np.uint16]
@@ -39,7 +39,7 @@ class Tables:
         x_class, y_class = np.divmod(used - firsts[:-1].repeat(filled), widths.repeat(filled))
         return cls(starts, x_class.astype(np.uint16), y_class.astype(np.uint16), cells[used])
 
-    def take(self, pairs: Counts, turned: NDArray[np.bool_]) -> "Tables":
+    def take(self, pairs: Counts, turned: Mask) -> "Tables":
         """Those of some pairs, with x and y exchanged where `turned`."""
         filled = np.diff(self.starts)[pairs]
         starts = np.append(0, filled.cumsum())

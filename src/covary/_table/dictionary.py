@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covary._compiled import kernel, unsigned
-from covary._stats.moments import Floats
+from covary._types import Counts, Floats
 
 MOST_ENTRIES = 2**16 - 1
 ROWS_WORTH_HASHING = 20_000
@@ -18,7 +18,7 @@ class Dictionary:
     """`values[index]` is the column. The values are in no order, and equal ones may repeat."""
 
     values: Floats
-    counts: NDArray[np.int64]
+    counts: Counts
     index: NDArray[np.uint16]
 
 
@@ -46,7 +46,7 @@ def _enter(
     keys: NDArray[np.uint64],
     slots: NDArray[np.uint16],
     entries: NDArray[np.uint64],
-    counts: NDArray[np.int64],
+    counts: Counts,
     index: NDArray[np.uint16],
 ) -> int:
     """A slot holds an entry's number plus one. Returns the number of entries."""

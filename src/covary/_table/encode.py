@@ -17,7 +17,7 @@ from covary._table.parts import Parts
 from covary._table.profile import Profile
 from covary._table.search import find_classes
 from covary._table.source import Chunk, Source
-from covary._table.tally import Counts
+from covary._types import Counts, Mask
 from covary._workers import Workers
 
 Result = TypeVar("Result")
@@ -33,7 +33,7 @@ class CodedTable:
         return sum(self._lengths)
 
     @cached_property
-    def gappy(self) -> NDArray[np.bool_]:
+    def gappy(self) -> Mask:
         return np.array([profile.missing > 0 for profile in self.profiles])
 
     @cached_property
@@ -50,7 +50,7 @@ class CodedTable:
         return np.array([first.setdefault(key, column) for column, key in enumerate(keys)])
 
     @cached_property
-    def ordered(self) -> NDArray[np.bool_]:
+    def ordered(self) -> Mask:
         return np.array([profile.ordered for profile in self.profiles])
 
     def column(self, position: int) -> Codes:

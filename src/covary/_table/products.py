@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._stats.moments import Floats
-from covary._table.tally import Counts
+from covary._types import Counts, Floats
 
 _SLAB = 1 << 18  # values standardised at once
 _FEWEST_SLAB_ROWS = 4096

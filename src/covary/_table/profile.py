@@ -8,14 +8,14 @@ from itertools import chain
 import numpy as np
 
 from covary._errors import InputError
-from covary._stats.moments import Floats
 from covary._table.classes import MOST_LEVELS, ClassRule, each_value
 from covary._table.column import Column, ColumnType, joined, show_value
 from covary._table.groups import ROWS_WORTH_A_THREAD, in_groups, packed
 from covary._table.parts import Parts
 from covary._table.source import Source
-from covary._table.tally import Counts, LevelTally, Tally
+from covary._table.tally import LevelTally, Tally
 from covary._threads import thread_map
+from covary._types import Counts, Floats
 
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
 UNIQUE_SHARE = 0.9

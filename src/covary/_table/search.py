@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covary._compiled import kernel
-from covary._stats.moments import Floats
 from covary._table.dictionary import read_only
+from covary._types import Floats
 
 
 def find_classes(values: NDArray[Any], lows: Floats) -> NDArray[np.uint16]:

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covary._stats.moments import Floats
 from covary._table.column import MOST_LEVELS, Column, as_texts
 from covary._table.dictionary import ROWS_WORTH_HASHING, find_dictionary
-
-Counts = NDArray[np.int64]
+from covary._types import Counts, Floats, Mask
 
 _FEW_VALUES = 1023
 
@@ -117,7 +114,7 @@ def are_whole(values: Floats) -> bool:
     return not any((np.floor(part) < part).any() for part in (values[:64], values))
 
 
-def _runs(rising: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+def _runs(rising: Floats) -> tuple[Floats, Mask]:
     """The values before the NaNs, and where each run of equal ones starts, and the last ends."""
     present = rising[: rising.searchsorted(np.nan)]
     is_new = np.ones(len(present) + 1, dtype=bool)

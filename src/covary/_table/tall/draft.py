@@ -9,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covary._compiled import kernel, unsigned
-from covary._stats.moments import Floats
 from covary._table.column import Column, as_texts
 from covary._table.dictionary import MOST_ENTRIES, find_dictionary, read_only
 from covary._table.encode import class_numbers
@@ -17,7 +16,8 @@ from covary._table.profile import Profile
 from covary._table.search import find_classes
 from covary._table.tall.distinct import Registers, sketch
 from covary._table.tall.pilot import Guess
-from covary._table.tally import Counts, Tally, are_whole, level_counts
+from covary._table.tally import Tally, are_whole, level_counts
+from covary._types import Counts, Floats
 
 
 @dataclass(frozen=True)

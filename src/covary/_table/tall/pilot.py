@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from covary._stats.moments import Floats
 from covary._table.column import Column
 from covary._table.parts import Parts
 from covary._table.products import centre_and_scale
 from covary._table.profile import Rules
 from covary._table.tally import Tally
+from covary._types import Floats
 
 STRIDE = 128  # a chunk's sample takes its sorted values this far apart
 _SHARE, _FEWEST_CHUNKS, _MOST_CHUNKS = 0.1, 3, 128

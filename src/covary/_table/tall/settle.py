@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from covary._stats.moments import Floats
 from covary._table.classes import RANK_CLASSES, class_size, rank_classes
 from covary._table.column import as_levels
 from covary._table.profile import UNIQUE_SHARE, Rules, class_starts, reason_to_skip
 from covary._table.tall.distinct import estimate
 from covary._table.tall.draft import Draft, Facts
 from covary._table.tall.pilot import Guess
-from covary._table.tally import Counts, LevelTally, Tally
+from covary._table.tally import LevelTally, Tally
+from covary._types import Counts, Floats, Mask
 
 _PROBES_IN_A_ROUND = 2048
 
@@ -110,7 +110,7 @@ def settle_values(facts: Facts, guess: Guess, rules: Rules, most: int) -> Inquir
     return tally
 
 
-def _needed(facts: Facts, tally: Tally, rules: Rules) -> NDArray[np.bool_]:
+def _needed(facts: Facts, tally: Tally, rules: Rules) -> Mask:
     """The entries that must be single values for the rule to cut as it would the full tally."""
     cuts = np.zeros(len(tally.values) + 1, bool)
     cuts[class_starts(facts.header, tally, rules)] = cuts[-1] = True

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from covary._shelf import BYTES_IN_MEMORY, Kept, Shelf
-from covary._stats.moments import Floats
 from covary._table.classes import ClassicClasses
 from covary._table.column import Column
 from covary._table.convert import is_text
@@ -31,6 +30,7 @@ from covary._table.tall.settle import (
     settle_values,
 )
 from covary._table.tally import LevelTally, Tally
+from covary._types import Floats
 from covary._workers import Workers
 
 VALUES_LISTED = 3_000_000  # at once, for all columns together
