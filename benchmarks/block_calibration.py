@@ -12,13 +12,13 @@ from scipy.fft import irfft, rfft
 import covary
 from covary._blocks.adaptive import Adaptive
 from covary._blocks.block import Block
+from covary._blocks.compare import compare, whole_matrix
 from covary._blocks.device import HOST
-from covary._blocks.hsic import KernelChoice, fit_sides
+from covary._blocks.gram import distinct_grams
 from covary._blocks.null import is_lumpy
-from covary._blocks.points import ALL
 from covary._blocks.reading import BlockReading
-from covary._blocks.tiles import compare, distinct_grams
-from covary._stats.moments import permutation_null, u_centre
+from covary._blocks.sides import KernelChoice, fit_sides
+from covary._stats.moments import permutation_null
 from covary._stats.tail import moment_pvalue
 from covary._workers import Workers
 
@@ -78,7 +78,7 @@ def calls(test, kinds, runs, options):
 
 def diagonals(gram, order):
     """The waves of the U-centred matrix's circular diagonals, with its rows in this order."""
-    n, a = len(order), u_centre(gram.tile(ALL, ALL))
+    n, a = len(order), whole_matrix(gram)
     return rfft(a[order, order[(np.arange(n) + np.arange(1, n // 2 + 1)[:, None]) % n]])
 
 

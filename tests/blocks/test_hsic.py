@@ -11,9 +11,9 @@ import covary
 from covary import InputError, hsic_test
 from covary._blocks import bands
 from covary._blocks.bandwidth import median_distance
+from covary._blocks.compare import WHOLE_ROWS, compare
 from covary._blocks.gram import kernel_gram
 from covary._blocks.points import Points
-from covary._blocks.tiles import WHOLE_ROWS, compare
 from covary._workers import Workers
 
 TILED = WHOLE_ROWS + 20

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from covary._api.checks import check_whole
-from covary._blocks.hsic import KernelChoice
 from covary._blocks.resampling import Resampling, Seed
+from covary._blocks.sides import KernelChoice
 from covary._errors import InputError, check_choice
 from covary._stats.kernels import PROFILES, KernelName
 from covary._workers import Workers

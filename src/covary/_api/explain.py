@@ -14,13 +14,15 @@ from covary._api.block_options import (
     kernel_choices,
 )
 from covary._api.checks import check_time_series, check_whole
+from covary._blocks.bands import workers_worth_using
 from covary._blocks.block import NanPolicy, finite_numbers, paired_blocks
+from covary._blocks.compare import compare
 from covary._blocks.expansion import MOST_ORDERS, Expansion, within_reach
-from covary._blocks.hsic import fit_sides, series_pvalue, unbiased_hsic, workers_worth_using
+from covary._blocks.hsic import series_pvalue
 from covary._blocks.null import default_pvalues
 from covary._blocks.resampling import Resampling, Seed
+from covary._blocks.sides import fit_sides, unbiased_hsic
 from covary._blocks.spectrum import spectral_pvalues
-from covary._blocks.tiles import compare
 from covary._errors import InputError
 from covary._results.explain import ExplainResult, orders_frame
 from covary._results.order import order_note

@@ -12,18 +12,12 @@ from covary._api.block_options import (
     kernel_choices,
 )
 from covary._api.checks import check_time_series
+from covary._blocks.bands import workers_worth_using
 from covary._blocks.block import NanPolicy, finite_numbers, paired_blocks
 from covary._blocks.device import HOST, choose_device
-from covary._blocks.hsic import (
-    NullName,
-    compare_sides,
-    fit_sides,
-    hsic_pvalue,
-    series_pvalue,
-    unbiased_hsic,
-    workers_worth_using,
-)
+from covary._blocks.hsic import NullName, hsic_pvalue, series_pvalue
 from covary._blocks.resampling import Seed
+from covary._blocks.sides import compare_sides, fit_sides, unbiased_hsic
 from covary._errors import InputError, check_choice
 from covary._results.hsic import HsicResult
 from covary._results.order import order_note

@@ -1,11 +1,12 @@
 """Cutting an n x n matrix into tiles, and the tiles into pieces of work."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from covary._blocks.points import Points
-from covary._stats.arrays import on_gpu
+from covary._stats.arrays import Array, on_gpu
 from covary._threads import thread_map
 from covary._workers import Workers
 
@@ -17,6 +18,8 @@ HOST_TILE_ROWS, OTHER_TILE_ROWS, GPU_TILE_ROWS = 256, 1024, 8192
 # A task is a run of tiles of about this many multiplications: some 50 ms of one core.
 _TASK_COST, _COST_OF_AN_ENTRY = 1e9, 40
 _MOST_TASKS_ACROSS = 4
+# Below this many multiplications, starting a thread takes longer than the work.
+_WORTH_A_THREAD = 1e7
 _BRIEF_SIDE = 2000  # rows and columns
 
 
@@ -32,6 +35,12 @@ def tile_rows(sides: Sequence[Points]) -> int:
     if not on_gpu(sides[0].values):
         return OTHER_TILE_ROWS
     return GPU_TILE_ROWS if len(sides) <= 2 else GPU_TILE_ROWS // 2
+
+
+def workers_worth_using(x: Array, y: Array, workers: Workers) -> Workers:
+    n = x.shape[0]
+    worth = n * n * (n + x.shape[1] + y.shape[1]) > _WORTH_A_THREAD
+    return workers if worth else replace(workers, threads=1)
 
 
 def workers_for(points: Points, workers: Workers) -> Workers:

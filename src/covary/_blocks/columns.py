@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covary._blocks.bandwidth import median_gap
+from covary._blocks.column_sums import level_sums, numeric_sums, run_lengths, run_starts
+from covary._blocks.compare import Comparison, compare
 from covary._blocks.distance_columns import Ladder, ladder_inner
 from covary._blocks.gram import Gram, kernel_gram, level_gram
 from covary._blocks.low_rank import (
@@ -15,14 +18,6 @@ from covary._blocks.low_rank import (
     level_features,
 )
 from covary._blocks.points import Indices, Points
-from covary._blocks.sorted_column import (
-    level_sums,
-    median_gap,
-    numeric_sums,
-    run_lengths,
-    run_starts,
-)
-from covary._blocks.tiles import Comparison, compare
 from covary._stats.arrays import to_host
 from covary._stats.grouped_sums import rescaled
 from covary._stats.kernels import PROFILES, UNIT_POWERS, KernelName

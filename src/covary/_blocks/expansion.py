@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covary._blocks.compare import compare
 from covary._blocks.gram import Gram, distance_gram
-from covary._blocks.hsic import Side
 from covary._blocks.points import Points
-from covary._blocks.tiles import compare
+from covary._blocks.sides import Side
 from covary._stats.arrays import Array
 from covary._stats.grouped_sums import u_inner
 from covary._stats.kernels import PROFILES, taylor_coefficients

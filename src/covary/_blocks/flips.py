@@ -42,4 +42,5 @@ def pooled(h: np.ndarray, starts: np.ndarray) -> Floats:
 
 def unit_sized(matrix: Floats) -> np.ndarray:
     """Scaled to a mean square of 1, after which single precision is enough."""
-    return (matrix / (np.sqrt(np.vdot(matrix, matrix) / matrix.size) or 1.0)).astype(np.float32)
+    scale = 1 / (np.sqrt(np.vdot(matrix, matrix) / matrix.size) or 1.0)
+    return np.multiply(matrix, scale, out=np.empty(matrix.shape, np.float32), casting="same_kind")

@@ -19,11 +19,10 @@ from covary._adjust.residuals import remove_controls, remove_from_values
 from covary._blocks.bands import workers_for
 from covary._blocks.block import Block
 from covary._blocks.flips import flip_cumulants, flip_pvalue, unit_sized
-from covary._blocks.gram import Gram
+from covary._blocks.gram import Gram, Pairs, distinct_grams
 from covary._blocks.points import Indices
 from covary._blocks.spectrum import banded_pvalue, matrix_waves, wave_products
-from covary._blocks.tiles import Pairs, distinct_grams
-from covary._stats.moments import u_centre
+from covary._stats.grouped_sums import u_centre
 from covary._table.classes import rank_classes
 from covary._table.column import Column
 from covary._table.profile import Rules
@@ -125,9 +124,7 @@ class _Piece:
         self._restoring = np.maximum(self._residual_maker.diagonal(), 0.05) ** -0.5
 
     def centred(self, rows: Indices, gram: Gram) -> np.ndarray:
-        kernel = gram.host_tile(rows, rows)
-        np.fill_diagonal(kernel, 0)
-        kernel = u_centre(kernel)
+        kernel = u_centre(gram.host_tile(rows, rows))
         size = np.sqrt(np.vdot(kernel, kernel)) / self._n
         half = self._removed(unit_sized(kernel)).T.copy()
         diagonal = np.einsum("ij,ij->i", half, self._residual_maker, dtype=np.float64)

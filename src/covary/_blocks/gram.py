@@ -1,6 +1,6 @@
 """A kernel matrix that is never stored: any tile of it is made on demand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,13 +21,24 @@ class Gram:
 
     points: Points
     tile: Callable[[Rows, Rows], Array]
+    is_linear: bool = False  # the entries are the inner products of the points
 
     def host_tile(self, rows: Rows, columns: Rows) -> Floats:
         return to_host(self.tile(rows, columns))
 
 
+Pair = tuple[Gram, Gram]
+Pairs = Sequence[Pair]
+
+
+def distinct_grams(pairs: Pairs) -> tuple[list[Gram], list[tuple[int, int]]]:
+    """Each matrix once, however many pairs it is in, and the pairs as positions."""
+    grams = list(dict.fromkeys(gram for pair in pairs for gram in pair))
+    return grams, [(grams.index(x), grams.index(y)) for x, y in pairs]
+
+
 def linear_gram(points: Points) -> Gram:
-    return Gram(points, points.inner_products)
+    return Gram(points, points.inner_products, is_linear=True)
 
 
 def level_gram(levels: Indices) -> Gram:

@@ -1,107 +1,25 @@
-"""HSIC for two numeric blocks: each side's kernel, the statistic, and the three nulls."""
+"""The p-value of HSIC: under each of its three nulls, and for series."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from scipy.special import ndtr
 
 from covary._adjust.plan import TimeSeries
-from covary._blocks.bands import for_both_sides
-from covary._blocks.bandwidth import median_distance
 from covary._blocks.block import Block
-from covary._blocks.gram import Gram, kernel_gram
+from covary._blocks.compare import Comparison
 from covary._blocks.memory_check import kernel_lines, memory_pvalue
 from covary._blocks.null import default_pvalues
-from covary._blocks.points import Points
+from covary._blocks.permutation import can_hold, shuffled_pvalue
 from covary._blocks.resampling import Resampling, counted_pvalue
 from covary._blocks.series import are_series, either_reading
+from covary._blocks.sides import KernelChoice, Side, compare_sides, fit_sides
 from covary._blocks.spectrum import spectral_pvalues
-from covary._blocks.tiles import WHOLE_ROWS, Comparison, compare
-from covary._errors import InputError
-from covary._stats.arrays import Array
-from covary._stats.kernels import UNIT_POWERS, KernelName
 from covary._stats.tail import SMALLEST_P
-from covary._threads import thread_map
-from covary._workers import Workers
 
 NullName = Literal["moments", "normal", "permutation"]
-
-# Below this many multiplications, starting a thread takes longer than the work.
-_WORTH_A_THREAD = 1e7
-_BANDWIDTH_RANGE = 1e100
-
-
-@dataclass(frozen=True)
-class KernelChoice:
-    kernel: KernelName = "gaussian"
-    bandwidth: float | None = None  # None for the median distance
-    scale: float = 1.0
-
-
-@dataclass(frozen=True)
-class Side:
-    points: Points
-    kernel: KernelName
-    width: float  # the bandwidth in the points' unit; 0 if all rows are equal
-
-    @classmethod
-    def fit(cls, values: Array, choice: KernelChoice, workers: Workers) -> "Side":
-        points = Points(values)
-        if choice.kernel in UNIT_POWERS:
-            return cls(points, choice.kernel, 1.0)
-        given = choice.bandwidth and choice.bandwidth / points.unit
-        width = choice.scale * (given or median_distance(points, workers))
-        if width and not 1 / _BANDWIDTH_RANGE < width < _BANDWIDTH_RANGE:
-            raise InputError(
-                f"A bandwidth of {width * points.unit:g} is out of all proportion to the data. "
-                'Try bandwidth="median" with bandwidth_scale=1.'
-            )
-        return cls(points, choice.kernel, width)
-
-    @property
-    def bandwidth(self) -> float | None:
-        return None if self.kernel in UNIT_POWERS else self.width * self.points.unit
-
-    def gram(self) -> Gram:
-        return kernel_gram(self.points, self.kernel, self.width or 1.0)
-
-
-def fit_sides(
-    blocks: Sequence[Array], choices: Sequence[KernelChoice], workers: Workers
-) -> list[Side]:
-    """Each side gets its own bandwidth, so a change of its units cannot change the answer."""
-    shapes = [block.shape for block in blocks]
-    return for_both_sides(lambda k: Side.fit(blocks[k], choices[k], workers), shapes, workers)
-
-
-def workers_worth_using(x: Array, y: Array, workers: Workers) -> Workers:
-    n = x.shape[0]
-    worth = n * n * (n + x.shape[1] + y.shape[1]) > _WORTH_A_THREAD
-    return workers if worth else replace(workers, threads=1)
-
-
-def compare_sides(x: Side, y: Side, workers: Workers) -> Comparison:
-    if x.points.width > 1 or y.points.width > 1 or x.points.n <= WHOLE_ROWS:
-        return compare([(x.gram(), y.gram())], workers)
-    from covary._blocks.columns import MOST_CELLS_HELD, KernelColumn, compare_columns
-
-    def prepare(side: Side) -> KernelColumn:
-        hold = 2 * side.points.n <= MOST_CELLS_HELD
-        return KernelColumn.of_numbers(side.points, side.kernel, side.width, hold)
-
-    columns = list(thread_map(prepare, (x, y), workers.threads))
-    return compare_columns(columns, np.array([0]), np.array([1]), workers)
-
-
-def unbiased_hsic(inner: float, x: Side, y: Side) -> float:
-    """T/(n(n-3)), in the data's own units."""
-    hsic: float = float(inner) / (x.points.n * (x.points.n - 3))
-    for side in (x, y):
-        for _ in range(UNIT_POWERS.get(side.kernel, 0)):
-            hsic *= side.points.unit  # a power would raise on overflow
-    return hsic
 
 
 def hsic_pvalue(
@@ -148,8 +66,6 @@ def series_pvalue(
 
 
 def _permutation_pvalue(x: Side, y: Side, inner: float, sd: float, resampling: Resampling) -> float:
-    from covary._blocks.permutation import can_hold, shuffled_pvalue
-
     if can_hold(x.gram(), y.gram()):
         return shuffled_pvalue(x.gram(), y.gram(), sd, resampling)
     rng = resampling.generator()

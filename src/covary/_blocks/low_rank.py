@@ -11,9 +11,9 @@ from functools import cache, partial
 import numpy as np
 
 from covary._blocks.bands import row_bands
+from covary._blocks.column_sums import run_lengths, run_starts
+from covary._blocks.linear import LEAST_LEFT, centred_inner
 from covary._blocks.points import Indices
-from covary._blocks.sorted_column import run_lengths, run_starts
-from covary._stats.grouped_sums import u_inner
 from covary._stats.kernels import PROFILES, KernelName, Profile
 from covary._threads import thread_map
 from covary._types import Floats
@@ -57,9 +57,11 @@ def level_features(levels: Indices) -> FeatureMap:
 def kernel_features(
     values: Floats, distinct: Floats, kernel: KernelName, bandwidth: float
 ) -> FeatureMap | None:
-    """Pivoted-Cholesky features, or None where the rank is so high that tiles cost less."""
+    """Pivoted-Cholesky features, or None where tiles cost less or keep more digits."""
     if kernel == "linear":
-        return lambda rows: values[None, rows]
+        farthest = np.square(values).max()
+        is_lone_outlier = values @ values - farthest < LEAST_LEFT * farthest
+        return None if is_lone_outlier else lambda rows: values[None, rows]
     if kernel not in SMOOTH_KERNELS:
         return None
     profile, low, span = PROFILES[kernel], distinct[0], (distinct[-1] - distinct[0]) / bandwidth
@@ -109,8 +111,7 @@ def _all_inner(left: list[Factor], right: list[Factor], n: int, threads: int) ->
     cross *= cross
     by_y = np.add.reduceat(cross, np.append(0, y_ends[:-1]), axis=1)
     squares = np.add.reduceat(by_y, np.append(0, x_ends[:-1]))
-    # A centred matrix's row sum off the diagonal is minus its diagonal.
-    return u_inner(squares - diagonals, diagonals, np.outer(x_traces, y_traces), n)
+    return centred_inner(squares, diagonals, np.outer(x_traces, y_traces), n)
 
 
 def _cross_products(

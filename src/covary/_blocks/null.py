@@ -1,16 +1,17 @@
 """p-values for a comparison: from the four moments where a curve fits, by shuffling where not."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from covary._blocks.gram import Gram
+from covary._blocks import permutation
+from covary._blocks.compare import Comparison, whole_matrix
+from covary._blocks.gram import Gram, Pairs
 from covary._blocks.points import Points
 from covary._blocks.resampling import Resampling
-from covary._blocks.tiles import Comparison, whole_matrix
 from covary._stats.enumeration import all_statistics, enumerated_pvalue
 from covary._stats.moments import FEWEST_ROWS, SUMS, Null, permutation_null
+from covary._stats.sparse_tables import two_by_two_pvalue
 from covary._stats.tail import SMALLEST_P, moment_pvalue
 from covary._types import Floats, Mask
 
@@ -25,7 +26,7 @@ _MOST_STEPS = 1e10
 
 
 def default_pvalues(
-    pairs: Sequence[tuple[Gram, Gram]], found: Comparison, resampling: Resampling
+    pairs: Pairs, found: Comparison, resampling: Resampling
 ) -> tuple[Floats, list[str]]:
     """Each pair's p-value, and the name of the null that gave it."""
     n = pairs[0][0].points.n
@@ -90,16 +91,12 @@ def _carrying_rows(sums: Floats) -> Floats:
 
 
 def enumerated(x: Gram, y: Gram) -> float:
-    (a, sums_a), (b, sums_b) = whole_matrix(x), whole_matrix(y)
-    if sums_a[0] == 0 or sums_b[0] == 0:
-        return 1.0
+    a, b = whole_matrix(x), whole_matrix(y)
     return float(enumerated_pvalue(np.array(np.vdot(a, b)), all_statistics(a, b)))
 
 
 def _two_by_two(x: Points, y: Points) -> float:
     """Whatever the kernels, T depends only on the count of one cell, which is hypergeometric."""
-    from covary._stats.sparse_tables import two_by_two_pvalue
-
     a, b, n = np.array([[x.labels().sum()], [y.labels().sum()], [x.n]], dtype=np.float64)
     excess = np.abs(x.labels() @ y.labels() - a * b / n)
     return max(float(two_by_two_pvalue(excess, a, b, n)[0]), SMALLEST_P)
@@ -109,8 +106,6 @@ def _guarded(
     x: Gram, y: Gram, statistic: float, null: Null, resampling: Resampling
 ) -> tuple[float, str]:
     """By resampling if that is affordable and can say more than the moments' bound."""
-    from covary._blocks import permutation
-
     bound = moment_bound(statistic, null)
     uncommon = [int(x.points.n - gram.points.counts().max()) for gram in (x, y)]
     affordable = _MOST_STEPS / permutation.steps_to_shuffle(x.points.n, *uncommon)

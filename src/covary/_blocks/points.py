@@ -8,7 +8,7 @@ from copy import copy
 import numpy as np
 from numpy.typing import NDArray
 
-from covary._stats.arrays import Array, Rows, beside, namespace, pick, to_host
+from covary._stats.arrays import Array, Rows, beside, namespace, pick, set_diagonal, to_host
 from covary._types import Floats
 
 Indices = NDArray[np.intp]
@@ -17,6 +17,8 @@ ALL = slice(None)
 # |a|² + |b|² - 2ab has lost five digits once it is this small beside |a|².
 _CANCELLED = 1e-5
 _DIFFERENCES_AT_ONCE = 2**18
+# Up to here, two more columns in the product cost less than three passes over its tile.
+_MOST_PADDED = 128
 
 
 class Points:
@@ -34,6 +36,7 @@ class Points:
             self.norms = _squared_norms(self.values)
         self._labels: Indices | None = None
         self._order: Indices | None = None
+        self._padded: tuple[Array, Array] | None = None
         self._held: Array | None = None
 
     @property
@@ -44,7 +47,7 @@ class Points:
         other = copy(self)
         other.values, other.norms = pick(self.values, order), self.norms[order]
         other._labels = self.labels()[order]
-        other._order, other._held = np.argsort(order)[self.order()], None
+        other._order, other._padded, other._held = np.argsort(order)[self.order()], None, None
         return other
 
     def inner_products(self, rows: Rows, columns: Rows) -> Array:
@@ -55,11 +58,11 @@ class Points:
         """One new tile, times a factor."""
         if self._held is not None:
             return pick(pick(self._held, rows), columns, axis=1) * factor
-        a = pick(self.values, rows)
-        b = a if rows is columns else pick(self.values, columns)
         if self.width > 1:
-            return self._expanded_distances(a, b, rows, columns, factor)
-        tile = a - b.T
+            tile = self._expanded_distances(rows, columns, factor)
+            self._mend_cancelled(tile, rows, columns, factor)
+            return tile
+        tile = pick(self.values, rows) - pick(self.values, columns).T
         tile *= tile
         tile *= factor
         return tile
@@ -78,6 +81,9 @@ class Points:
 
     def counts(self) -> Floats:
         """How often each distinct row occurs."""
+        first = np.sort(to_host(self.values[:, 0]))
+        if (first[1:] != first[:-1]).all():
+            return np.ones(self.n)
         return np.bincount(self.labels()).astype(np.float64)
 
     def is_two_valued(self) -> bool:
@@ -104,47 +110,40 @@ class Points:
         first = np.sort(np.unique(labels, return_index=True)[1])
         return self.order()[first], self.counts()[labels[first]]
 
-    def _expanded_distances(
-        self, a: Array, b: Array, rows: Rows, columns: Rows, factor: float
-    ) -> Array:
-        xp, norms = namespace(a), factor * self.norms[rows][:, None]
-        tile = _scaled_sum(a, b, -2 * factor, norms, factor * self.norms[columns][:, None])
+    def _expanded_distances(self, rows: Rows, columns: Rows, factor: float) -> Array:
+        """As |a|² + |b|² - 2ab."""
+        if self.width <= min(_MOST_PADDED, self.n / 4):
+            left, right = self._padded_values()
+            return (factor * pick(left, rows)) @ pick(right, columns).T
+        tile = self.inner_products(rows, columns)
+        tile *= -2 * factor
+        tile += beside(tile, factor * self.norms[rows][:, None])
+        tile += beside(tile, factor * self.norms[columns])
+        return tile
+
+    def _padded_values(self) -> tuple[Array, Array]:
+        """Two matrices whose rows have the squared distances as their inner products."""
+        if self._padded is None:
+            xp, values = namespace(self.values), self.values
+            norms, ones = (beside(values, own[:, None]) for own in (self.norms, np.ones(self.n)))
+            left, right = [-2 * values, norms, ones], [values, ones, norms]
+            self._padded = xp.concat(left, axis=1), xp.concat(right, axis=1)
+        return self._padded
+
+    def _mend_cancelled(self, tile: Array, rows: Rows, columns: Rows, factor: float) -> None:
+        xp, doubtful = namespace(tile), _CANCELLED * factor * self.norms[rows]
         if rows is columns:
             set_diagonal(tile, np.inf)
-        if float(xp.min(tile)) <= _CANCELLED * norms.max():
-            close = tile <= beside(a, _CANCELLED * norms)
-            labels = self.labels()
-            equal = beside(a, labels[rows][:, None]) == beside(a, labels[columns])
+        if float(xp.min(tile)) <= doubtful.max():
+            close, labels = tile <= beside(tile, doubtful[:, None]), self.labels()
+            equal = beside(tile, labels[rows][:, None]) == beside(tile, labels[columns])
             tile[equal] = 0.0
             close &= ~equal
             if xp.any(close):
+                a, b = pick(self.values, rows), pick(self.values, columns)
                 tile[close] = factor * _differences(a, b, *xp.nonzero(close))
         if rows is columns:
             set_diagonal(tile, 0.0)
-        return tile
-
-
-def set_diagonal(tile: Array, value: float) -> None:
-    if isinstance(tile, np.ndarray):
-        np.fill_diagonal(tile, value)
-    else:
-        xp = namespace(tile)
-        tile[xp.eye(tile.shape[0], dtype=xp.bool, device=tile.device)] = value
-
-
-def _scaled_sum(a: Array, b: Array, scale: float, of_a: Floats, of_b: Floats) -> Array:
-    """scale·abᵀ, plus a number for each row of a and of b."""
-    if a.shape[1] > min(a.shape[0], b.shape[0]) / 2:
-        tile = a @ b.T
-        tile *= scale
-        tile += beside(a, of_a)
-        tile += beside(a, of_b.T)
-        return tile
-    # Two more columns in the product cost less than three passes over the tile.
-    xp = namespace(a)
-    left = xp.concat([scale * a, beside(a, np.hstack([of_a, np.ones_like(of_a)]))], axis=1)
-    right = xp.concat([b, beside(a, np.hstack([np.ones_like(of_b), of_b]))], axis=1)
-    return left @ right.T
 
 
 def _near_origin(values: Array) -> Array:

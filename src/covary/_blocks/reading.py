@@ -10,6 +10,7 @@ from covary._adjust.controls import Controls
 from covary._adjust.timeline import change_controls, changes
 from covary._blocks.bands import for_both_sides
 from covary._blocks.block import Block
+from covary._blocks.compare import compare
 from covary._blocks.device import Device
 from covary._blocks.given import conditional_pvalues, without_controls
 from covary._blocks.gram import Gram
@@ -18,7 +19,6 @@ from covary._blocks.null import default_pvalues
 from covary._blocks.ranks import RankedBlock
 from covary._blocks.resampling import Resampling
 from covary._blocks.spectrum import spectral_pvalues
-from covary._blocks.tiles import compare
 from covary._blocks.views import VIEWS, block_views, indicators
 from covary._files.wording import listed
 from covary._table.column import Column

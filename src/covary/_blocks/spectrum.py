@@ -9,12 +9,11 @@ import numpy as np
 from scipy.fft import dct, dctn
 
 from covary._blocks.bands import workers_for
+from covary._blocks.compare import WHOLE_ROWS, whole_matrix
 from covary._blocks.flips import flip_cumulants, flip_pvalue, off_diagonal_sum, pooled, unit_sized
-from covary._blocks.gram import Gram
+from covary._blocks.gram import Gram, Pairs, distinct_grams
 from covary._blocks.landmarks import landmark_features
-from covary._blocks.points import ALL, Indices
-from covary._blocks.tiles import WHOLE_ROWS, Pairs, distinct_grams
-from covary._stats.moments import u_centre
+from covary._blocks.points import Indices
 from covary._threads import thread_map
 from covary._types import Floats
 from covary._workers import Workers
@@ -72,7 +71,7 @@ def _bands(n: int) -> Indices:
 
 
 def _whole_waves(gram: Gram) -> np.ndarray:
-    return matrix_waves(unit_sized(u_centre(gram.host_tile(ALL, ALL))))
+    return matrix_waves(unit_sized(whole_matrix(gram)))
 
 
 def _feature_waves(gram: Gram) -> np.ndarray:

@@ -48,6 +48,8 @@ _MOST_LEVELS = 64
 _LOCAL_SCALE, _MOST_LOCAL_COLUMNS = 0.3, 10
 # Beyond these, a view has too many features for any number of rows that it could handle.
 _MOST_PRODUCT_COLUMNS, _MOST_LINK_COLUMNS = 200, 30_000
+# The products of so few features are worth holding, since a view of features needs no tiles.
+_MOST_WRITTEN_OUT = 20
 
 
 def block_views(
@@ -73,7 +75,7 @@ def block_views(
         views["order 2"] = linear_gram(points(second))
     if varies.sum() > 1:
         views["radius"] = linear_gram(points(_radius(scores)))
-    if columns > 1 and len(first) <= _MOST_PRODUCT_COLUMNS:
+    if columns > 1 and 1 < len(first) <= _MOST_PRODUCT_COLUMNS:
         views["products"] = _products(views["order 1"].points)
     if 1 < bends.sum() <= _MOST_LINK_COLUMNS:
         links = link_features(_chosen(scores, bends), second)
@@ -125,6 +127,11 @@ def _radius(scores: Floats) -> Floats:
 
 def _products(points: Points) -> Gram:
     """The linear kernel on the product of every two different features."""
+    if points.width <= _MOST_WRITTEN_OUT:
+        first, second = (
+            pick(points.values, own, axis=1) for own in np.triu_indices(points.width, 1)
+        )
+        return linear_gram(Points(first * second, centre=False))
     squares = points.values**2
 
     def tile(rows: Rows, columns: Rows) -> Array:

@@ -38,11 +38,28 @@ def beside(other: Array, array: NDArray[Any]) -> Array:
     return namespace(other).asarray(np.array(array, order="C"), device=other.device)
 
 
+def overwrite(function: str, array: Array) -> Array:
+    """An elementwise function, written over its argument where the library allows that."""
+    if isinstance(array, np.ndarray):
+        return getattr(np, function)(array, out=array)
+    return getattr(namespace(array), function)(array)
+
+
+def set_diagonal(square: Array, value: float) -> None:
+    if isinstance(square, np.ndarray):
+        np.einsum("ii->i", square)[:] = value
+    else:
+        xp = namespace(square)
+        square[xp.eye(square.shape[0], dtype=xp.bool, device=square.device)] = value
+
+
 def pick(array: Array, rows: Rows, axis: int = 0) -> Array:
+    if isinstance(array, np.ndarray):
+        if isinstance(rows, slice):
+            return array[:, rows] if axis else array[rows]
+        return array.take(rows, axis=axis)
     if isinstance(rows, slice):
         # The standard leaves a slice that passes the end undefined.
         within = slice(*rows.indices(array.shape[axis]))
         return array[(*[slice(None)] * axis, within, ...)]
-    if isinstance(array, np.ndarray):
-        return array.take(rows, axis=axis)
     return namespace(array).take(array, beside(array, rows), axis=axis)

@@ -1,11 +1,14 @@
-"""The kernels, as functions of t = (distance / bandwidth)², for arrays of any library."""
+"""The kernels, as functions of t = (distance / bandwidth)², for arrays of any library.
+
+Each may write over t, since a new array of that size costs more than the arithmetic.
+"""
 
 from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from covary._stats.arrays import Array, namespace
+from covary._stats.arrays import Array, overwrite
 from covary._types import Floats
 
 Profile = Callable[[Array], Array]
@@ -15,11 +18,12 @@ KernelName = Literal[
 
 
 def _gaussian(t: Array) -> Array:
-    return namespace(t).exp(-0.5 * t)
+    t *= -0.5
+    return overwrite("exp", t)
 
 
 def _laplacian(t: Array) -> Array:
-    return namespace(t).exp(_distance(t))
+    return overwrite("exp", _distance(t))
 
 
 def _rational_quadratic(t: Array) -> Array:
@@ -28,16 +32,18 @@ def _rational_quadratic(t: Array) -> Array:
 
 def _matern32(t: Array) -> Array:
     u = _distance(3 * t)
-    return (1 - u) * namespace(t).exp(u)
+    return (1 - u) * overwrite("exp", u)
 
 
 def _matern52(t: Array) -> Array:
     u = _distance(5 * t)
-    return (1 - u + 5 / 3 * t) * namespace(t).exp(u)
+    return (1 - u + 5 / 3 * t) * overwrite("exp", u)
 
 
 def _distance(t: Array) -> Array:
-    return -namespace(t).sqrt(t)
+    t = overwrite("sqrt", t)
+    t *= -1
+    return t
 
 
 def _linear(t: Array) -> Array:
