@@ -9,10 +9,10 @@ from pytest import approx
 
 import covary
 from covary import InputError, hsic_test
-from covary._blocks import bands
+from covary._blocks import bands, tiles
 from covary._blocks.bandwidth import median_distance
 from covary._blocks.compare import WHOLE_ROWS, compare
-from covary._blocks.gram import kernel_gram
+from covary._blocks.gram import kernel_gram, linear_gram
 from covary._blocks.points import Points
 from covary._workers import Workers
 
@@ -81,6 +81,34 @@ def test_sampled_null_sums_are_near_the_exact_ones(rng):
     found = compare([(gram, gram)], Workers()).sums_x[0]
     assert found[0] == approx(exact[0], rel=1e-10)
     assert found == approx(exact, rel=0.15)
+
+
+@pytest.mark.parametrize("n", [100, 300])
+def test_whole_null_sums_are_the_exact_ones(rng, n):
+    x = rng.standard_t(2, size=(n, 5)) * 1e7
+    gram, exact = linear_gram(Points(x)), naive.null_sums(naive.centred(x, "linear"))
+    found = compare([(gram, gram)], Workers()).sums_x[0]
+    assert found == approx(exact, rel=1e-5)
+
+
+def test_linear_kernels_need_no_tiles_and_have_exact_traces(rng, monkeypatch):
+    monkeypatch.delattr(tiles, "map_tiles")
+    x, y = np.exp(rng.normal(size=(2, 1000, 5)))
+    found = compare([(linear_gram(Points(x)), linear_gram(Points(y)))], Workers())
+    a, b = naive.centred(x, "linear"), naive.centred(y, "linear")
+    sums, exact = found.sums_x[0], naive.null_sums(a)
+    assert found.inner[0] == approx(np.vdot(a, b), rel=1e-9)
+    assert sums[[0, 2, 4, 6]] == approx(exact[[0, 2, 4, 6]], rel=1e-9)
+    assert sums == approx(exact, rel=0.15)
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_a_sentinel_value_costs_the_linear_kernel_no_digits(rng, columns):
+    x, y = rng.normal(size=(2, TILED, columns))
+    x[5, 0] = 999_999_999
+    a, b = (naive.u_centred(side @ side.T) for side in (x, y))
+    expected = np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b))
+    assert hsic_test(x, y, kernel="linear", null="normal").statistic == approx(expected, rel=1e-6)
 
 
 def test_tile_size_and_threads_change_nothing(rng, monkeypatch):

@@ -15,11 +15,11 @@ from covary._api.block_options import (
 )
 from covary._api.checks import check_time_series, check_whole
 from covary._blocks.bands import workers_worth_using
-from covary._blocks.block import NanPolicy, finite_numbers, paired_blocks
 from covary._blocks.compare import compare
 from covary._blocks.expansion import MOST_ORDERS, Expansion, within_reach
 from covary._blocks.hsic import series_pvalue
 from covary._blocks.null import default_pvalues
+from covary._blocks.pairing import NanPolicy, finite_numbers, paired_blocks
 from covary._blocks.resampling import Resampling, Seed
 from covary._blocks.sides import fit_sides, unbiased_hsic
 from covary._blocks.spectrum import spectral_pvalues

@@ -13,9 +13,9 @@ from covary._api.block_options import (
 )
 from covary._api.checks import check_time_series
 from covary._blocks.bands import workers_worth_using
-from covary._blocks.block import NanPolicy, finite_numbers, paired_blocks
 from covary._blocks.device import HOST, choose_device
 from covary._blocks.hsic import NullName, hsic_pvalue, series_pvalue
+from covary._blocks.pairing import NanPolicy, finite_numbers, paired_blocks
 from covary._blocks.resampling import Seed
 from covary._blocks.sides import compare_sides, fit_sides, unbiased_hsic
 from covary._errors import InputError, check_choice

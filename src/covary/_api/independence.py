@@ -9,8 +9,8 @@ from covary._api.checks import check_time_series
 from covary._api.methods import choose_method
 from covary._blocks.adaptive import adaptive_test
 from covary._blocks.bands import workers_worth_using
-from covary._blocks.block import NanPolicy, paired_blocks
 from covary._blocks.device import choose_device
+from covary._blocks.pairing import NanPolicy, paired_blocks
 from covary._blocks.reading import BlockReading
 from covary._blocks.resampling import Resampling, Seed
 from covary._results.independence import (

@@ -67,6 +67,9 @@ def _compare_in_parts(pairs: Pairs, workers: Workers) -> tuple[Floats, dict[Gram
     linear = {gram: own for gram, own in features.items() if own is not None}
     inner, margins = tiled_inner([pair for pair in pairs if not {*pair} <= linear.keys()], workers)
     inner |= {(x, y): linear_inner(linear[x], linear[y]) for x, y in {*pairs} - inner.keys()}
-    margins |= {gram: own.margins for gram, own in linear.items()}
-    sums = thread_map(lambda gram: sampled_sums(gram, margins[gram]), grams, threads)
+
+    def null_sums(gram: Gram) -> Floats:
+        return linear[gram].sums if gram in linear else sampled_sums(gram, margins[gram])
+
+    sums = thread_map(null_sums, grams, threads)
     return np.array([inner[pair] for pair in pairs]), dict(zip(grams, sums, strict=True))

@@ -20,6 +20,9 @@ from covary._table.source import Source
 from covary._types import Floats, Mask
 from covary._workers import Workers
 
+# With fewer rows times columns squared, a second tile costs more than a second core saves.
+_WORTH_SHARING = 1e6
+
 
 class KernelTest:
     """A `PairTest`. A column is prepared once, and again only where a partner's gaps cut it."""
@@ -49,8 +52,9 @@ class KernelTest:
     @property
     def tile_side(self) -> int:
         """Wide enough for efficient products, yet several tiles for the cores to share."""
-        columns = len(self._values)
-        return int(np.clip(min(columns / 3, 4000 / self._table.rows**0.4), 2, 48)) + 1
+        columns, rows = len(self._values), self._table.rows
+        bands = 3 if columns * columns * rows > _WORTH_SHARING else 1
+        return int(np.clip(min(columns / bands, 4000 / rows**0.4), 2, 48)) + 1
 
     def __call__(self, tile: Tile) -> Findings:
         size = len(tile.x)

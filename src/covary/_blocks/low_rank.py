@@ -12,8 +12,9 @@ import numpy as np
 
 from covary._blocks.bands import row_bands
 from covary._blocks.column_sums import run_lengths, run_starts
-from covary._blocks.linear import LEAST_LEFT, centred_inner
+from covary._blocks.linear import LEAST_LEFT
 from covary._blocks.points import Indices
+from covary._stats.grouped_sums import u_inner
 from covary._stats.kernels import PROFILES, KernelName, Profile
 from covary._threads import thread_map
 from covary._types import Floats
@@ -111,7 +112,8 @@ def _all_inner(left: list[Factor], right: list[Factor], n: int, threads: int) ->
     cross *= cross
     by_y = np.add.reduceat(cross, np.append(0, y_ends[:-1]), axis=1)
     squares = np.add.reduceat(by_y, np.append(0, x_ends[:-1]))
-    return centred_inner(squares, diagonals, np.outer(x_traces, y_traces), n)
+    # A centred matrix's row sum off the diagonal is minus its diagonal.
+    return u_inner(squares - diagonals, diagonals, np.outer(x_traces, y_traces), n)
 
 
 def _cross_products(

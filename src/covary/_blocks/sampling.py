@@ -9,7 +9,7 @@ from covary._stats.grouped_sums import matrix_sums, rescaled, subtract_offsets
 from covary._stats.moments import SUMS
 from covary._types import Floats
 
-_FEWEST_DRAWN, _MOST_DRAWN = 600, 1800
+FEWEST_DRAWN, _MOST_DRAWN = 600, 1800
 
 
 class Margins(NamedTuple):
@@ -20,12 +20,12 @@ class Margins(NamedTuple):
     s2: float  # ΣA², and 0 if that is only rounding error
 
 
-def sampled_sums(gram: Gram, margins: Margins) -> Floats:
+def sampled_sums(gram: Gram, margins: Margins, most: int = _MOST_DRAWN) -> Floats:
     """The `SUMS`. With few distinct rows, all are drawn and the sums are exact."""
     if not margins.s2:
         return np.zeros(len(SUMS))
     rows, counts = gram.points.distinct()
-    size = min(max(gram.points.n // 4, _FEWEST_DRAWN), _MOST_DRAWN)
+    size = min(max(gram.points.n // 4, FEWEST_DRAWN), most)
     chances = _chances(margins.weight[rows] * counts, size)
     # Even steps from the centre outwards vary far less than independent draws.
     drawn = (np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0) > 0) | (chances == 1)

@@ -128,9 +128,8 @@ def _radius(scores: Floats) -> Floats:
 def _products(points: Points) -> Gram:
     """The linear kernel on the product of every two different features."""
     if points.width <= _MOST_WRITTEN_OUT:
-        first, second = (
-            pick(points.values, own, axis=1) for own in np.triu_indices(points.width, 1)
-        )
+        pairs = np.triu_indices(points.width, 1)
+        first, second = (pick(points.values, columns, axis=1) for columns in pairs)
         return linear_gram(Points(first * second, centre=False))
     squares = points.values**2
 
