@@ -1,4 +1,4 @@
-"""Choosing features: recovery, the stop, held-out quality beside the peers, and speed."""
+"""Choosing features: recovery, the stop, series, held-out quality beside the peers, and speed."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 from common import arguments, best_times, verdict
 from selection_peers import SELECTORS, Task, hsic_lasso, mrmr_selection
+from series_models import SERIES, walks
 from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.feature_selection import mutual_info_classif
@@ -58,6 +59,43 @@ def stop(options) -> None:
             noisy = (table.with_columns(noise=draw(len(table))) for _ in range(runs))
             empty = sum(not covary.select(own, target="noise").features for own in noisy)
             print(f"{name}, {kind}: nothing chosen in {empty}/{runs}", flush=True)
+
+
+def chosen_among(columns, target, **options) -> set[str]:
+    data = {f"x{at}": column for at, column in enumerate(columns)} | {"y": target}
+    return set(covary.select(data, target="y", **options).features)
+
+
+def series(options) -> None:
+    """Ten candidates and a target, all unrelated; then the target also follows a white noise."""
+    rng, runs = np.random.default_rng(options.seed), int(100 * options.scale)
+    print(f"runs of {runs} with a false choice: as series, after a true cause, as independent rows")
+    for name, make in SERIES.items():
+        for rows in (120, 1000):
+            counts = np.zeros(3, int)
+            for run in range(runs):
+                *x, y = make(rng, (11, rows))
+                while (y == y[0]).all():  # a regime that never switched
+                    (y,) = make(rng, (1, rows))
+                counts[0] += bool(chosen_among(x, y))
+                if y.dtype.kind == "f":
+                    cause = rng.normal(size=rows)
+                    follower = y + 3 * np.nanstd(y) * cause
+                    counts[1] += bool(chosen_among([cause, *x], follower) - {"x0"})
+                if run % 10 == 0:  # its many steps are slow, and a rough figure will do
+                    counts[2] += 10 * bool(chosen_among(x, y, time_series=False))
+            print(f"  {name}, {rows} rows:", *counts, flush=True)
+
+
+def drivers(options) -> None:
+    """A price whose returns follow the changes of two walks among 50."""
+    rng, runs = np.random.default_rng(options.seed), int(100 * options.scale)
+    found = extras = 0
+    for _ in range(runs):
+        *x, own = walks(rng, (51, 500))
+        chosen = chosen_among(x, 100 * np.exp((0.3 * x[0] - 0.3 * x[1] + own) / 100))
+        found, extras = found + (chosen >= {"x0", "x1"}), extras + bool(chosen - {"x0", "x1"})
+    print(f"both drivers: {found}/{runs}; a false choice: {extras}/{runs}")
 
 
 def real_task(path: Path) -> Task:
@@ -181,10 +219,8 @@ def scores_speed(options) -> None:
     print(f"{line}; {theirs / ours:.0f}x", verdict(theirs >= 20 * ours))
 
 
-PARTS = {
-    part.__name__: part
-    for part in (recovery, stop, quality, other_tables, speed, lasso_speed, scores_speed)
-}
+CHOICES = recovery, stop, series, drivers, quality, other_tables
+PARTS = {part.__name__: part for part in (*CHOICES, speed, lasso_speed, scores_speed)}
 
 if __name__ == "__main__":
     options = arguments(__doc__, PARTS)

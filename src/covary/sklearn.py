@@ -9,15 +9,12 @@ import numpy as np
 import polars as pl
 from scipy.sparse import issparse
 
-from covary._api.select import check_options, select_among, with_target
+from covary._api.select import check_options, read_profiled, rows_with_target, select_among
 from covary._errors import InputError, require
 from covary._select.determination import scan_pairs
-from covary._select.judge import RULES
 from covary._table.classes import RANK_CLASSES
 from covary._table.column import Column
 from covary._table.convert import to_column
-from covary._table.encode import encode_source
-from covary._table.profile import profile_source
 from covary._table.source import Source, open_source
 from covary._types import Floats, Mask
 from covary._workers import Workers
@@ -94,7 +91,9 @@ class DependenceSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         source, columns, target = _open(X, y, types, self.n_jobs)
         # Without names, a column that counts from 1 to n is more likely data than an identifier.
         typed = [c.name for c in columns if c.ordered and not _is_frame(X)] + list(types or ())
-        self.selection_ = select_among(source, [*columns, target], target.name, k, alpha, typed)
+        self.selection_ = select_among(
+            source, [*columns, target], target.name, k, alpha, typed, time_series=False
+        )
         self.support_ = np.isin(np.array(source.names), self.selection_.features)
         return self
 
@@ -157,17 +156,14 @@ def _scores(X: Any, y: Any) -> Floats:
     labels = target.type == "numeric" and target.values.dtype.kind in "iu"
     if labels and len(np.unique(target.values)) <= RANK_CLASSES:
         target = to_column(target.name, target.values, "categorical")
-    source = source.holding(with_target([*columns, target], target.name)[0])
-    keep = {target.name, *(column.name for column in columns if column.ordered)}
-    profiles = profile_source(source, replace(RULES, keep=keep))
+    ordered = [column.name for column in columns if column.ordered]
+    source, profiles = rows_with_target(source, [*columns, target], target.name, ordered)
     if reason := profiles[-1].skipped:
         raise InputError(f"y cannot be tested ({reason}).")
     used = np.flatnonzero([not profile.skipped for profile in profiles])
-    table, x = encode_source(source, [profiles[c] for c in used]), np.arange(len(used) - 1)
-    found, scores = (
-        scan_pairs(table, x, np.full_like(x, len(x)), True),
-        np.full((2, len(columns)), np.nan),
-    )
+    test = read_profiled(source, [profiles[c] for c in used]).test(0.0)
+    found = scan_pairs(test, np.arange(len(used) - 1), len(used) - 1)
+    scores = np.full((2, len(columns)), np.nan)
     scores[:, used[:-1]] = found["strength"], found["pvalue"]
     return scores
 

@@ -137,11 +137,8 @@ def test_a_leak_is_noted_and_ends_the_search(rng):
     assert result.stopped == "the chosen columns determine the target"
 
 
-def test_trends_are_noticed_but_sorting_is_not(rng, examples):
-    *x, y = rng.normal(size=(6, 500)).cumsum(axis=1)
-    assert "select among their changes" in covary.select(table(x, y), target="y").notices[-1]
-    sorted_by_target = covary.select(examples / "penguins.csv", target="species")
-    assert "remember" not in " ".join(sorted_by_target.notices)
+def test_a_table_grouped_by_its_target_is_no_series(examples):
+    assert not covary.select(examples / "penguins.csv", target="species").time_series
 
 
 def test_infinities_and_extremes_are_ranked(rng):
@@ -183,6 +180,7 @@ def test_pandas_gets_pandas_and_every_view_works(rng, signal):
         ({"target": "empty"}, "cannot be tested .empty"),
         ({"target": "y", "k": 0}, "k must be"),
         ({"target": "y", "alpha": 5}, "alpha must"),
+        ({"target": "y", "time_series": "yes"}, "time_series must"),
     ],
 )
 def test_bad_input_is_named(rng, options, message):
@@ -202,6 +200,7 @@ def test_the_command_prints_each_format(rng, tmp_path, monkeypatch, capsys):
         return capsys.readouterr().out
 
     assert "stands in for [b], c" in run()
+    assert "Rows remember their past" in run("--time-series", "true")
     assert run("--format", "csv").splitlines()[1].endswith(",[b]; c,")
     assert [step["feature"] for step in json.loads(run("-k", "2", "--format", "json"))] == [
         "x0",

@@ -5,7 +5,18 @@ from typing import Annotated
 from typer import Option
 
 import covary
-from covary._cli.options import Alpha, File, Progress, Types, parse_types, read_flags, with_groups
+from covary._cli.options import (
+    Alpha,
+    File,
+    Jobs,
+    Progress,
+    TimeSeries,
+    Types,
+    parse_time_series,
+    parse_types,
+    read_flags,
+    with_groups,
+)
 from covary._cli.output import Output
 from covary._files.options import ReadOptions
 
@@ -24,7 +35,8 @@ def select(
     ] = None,
     exclude: Annotated[list[str] | None, Option(metavar="COL", help="Never choose these.")] = None,
     types: Types = None,
-    n_jobs: Annotated[int | None, Option(metavar="N", help="Threads; by default all.")] = None,
+    time_series: TimeSeries = "auto",
+    n_jobs: Jobs = None,
     progress: Progress = None,
     output: Output,
     read: ReadOptions,
@@ -48,6 +60,7 @@ def select(
         types=parse_types(types),
         columns=columns,
         exclude=exclude,
+        time_series=parse_time_series(time_series),
         read=read,
         n_jobs=n_jobs,
         progress=progress,

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from covary._present.bounds import Span, range_labels
-from covary._present.terminal import plain
+from covary._present.printout import plain
 from covary._table.profile import Profile
 from covary._types import Counts, Floats
 

@@ -5,10 +5,12 @@ import polars as pl
 from covary._present.explain import describe_explanation
 from covary._present.hsic import describe_hsic
 from covary._present.independence import describe_independence
-from covary._present.terminal import Printout
+from covary._present.printout import Heading, Printout
 from covary._results.block_test import BlockTest
 from covary._results.hsic import HsicResult
 from covary._results.independence import IndependenceResult
+
+EXPLANATION = "What HSIC sees"
 
 
 def describe_test(result: BlockTest, alpha: float = 0.05) -> Printout:
@@ -19,7 +21,7 @@ def describe_test(result: BlockTest, alpha: float = 0.05) -> Printout:
         printout = describe_independence(result, alpha)
     if result.explanation is None:
         return printout
-    return [*printout, "", "What HSIC sees", *describe_explanation(result.explanation, alpha)]
+    return [*printout, "", Heading(EXPLANATION), *describe_explanation(result.explanation, alpha)]
 
 
 def flat_frame(result: HsicResult | IndependenceResult) -> pl.DataFrame:

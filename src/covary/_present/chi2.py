@@ -1,9 +1,12 @@
 """χ² results, under the headings of the classic all-pairs utility."""
 
+from collections.abc import Callable
+from typing import Any
+
 import polars as pl
 
-from covary._present.scan import SHOWN_PAIRS, footer, headline, more_pairs
-from covary._present.terminal import Printout, make_table, show_number, show_p
+from covary._present.printout import Printout, Table, more, show_number, show_p
+from covary._present.scan import SHOWN_PAIRS, footer, headline
 from covary._results.chi2 import Chi2Result
 from covary._results.scan import ScanResult
 
@@ -34,19 +37,19 @@ def classic_frame(result: ScanResult) -> pl.DataFrame:
 
 def describe_classic(result: ScanResult, limit: int = SHOWN_PAIRS) -> Printout:
     frame = classic_frame(result).head(limit)
-    rows = [
-        [*row[:2], *map(str, row[2:6]), *map(show_number, row[6:10]), *map(show_p, row[10:])]
-        for row in frame.rows()
-    ]
-    headings = [*frame.columns[:2], *(f">{heading}" for heading in frame.columns[2:])]
-    lines = list(footer(result))
+    forms: list[Callable[[Any], str]] = [*[str] * 6, *[show_number] * 4, show_p, show_p]
+    columns = {
+        ">" * (column.dtype != pl.String) + column.name: list(map(form, column))
+        for column, form in zip(frame, forms, strict=True)
+    }
+    lines = footer(result)
     if sparse := result.pairs.drop_nulls("pvalue")["note"].count():
         lines.append(
             f"Small expected counts in {sparse:,} of these pairs: trust pvalue, which allows for "
             "them, over chi2Coeff."
         )
-    more = more_pairs(result.n_pairs - len(rows), "pair")
-    return [headline(result), "", make_table(headings, rows, texts=2), *more, "", *lines]
+    rest = more(result.n_pairs - len(frame), "pair")
+    return [headline(result), "", Table.of(columns, texts=2), *rest, "", *lines]
 
 
 def describe_chi2_test(result: Chi2Result) -> Printout:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from covary._files.wording import counted
-from covary._present.terminal import Printout, make_table, show_p
+from covary._present.printout import Printout, Table, show_p
 from covary._results.explain import ExplainResult
 from covary._results.frames import records
 
@@ -12,21 +12,19 @@ Row = dict[str, Any]
 
 
 def describe_explanation(result: ExplainResult, alpha: float = 0.05) -> Printout:
-    rows = [
-        [
-            *(str(int(row[key])) if row[key] else "whole" for key in ("order_x", "order_y")),
-            row["meaning"],
-            f"{row['contribution']:.3g}",
-            show_p(row["pvalue"]),
-            "yes" if row["within_reach"] else "no",
-        ]
-        for row in records(result.orders)
-    ]
-    headings = ["order in x", "order in y", "meaning", ">contribution", ">p-value", "within reach"]
+    rows = records(result.orders)
+    columns = {
+        "order in x": [_order(row["order_x"]) for row in rows],
+        "order in y": [_order(row["order_y"]) for row in rows],
+        "meaning": [row["meaning"] for row in rows],
+        ">contribution": [f"{row['contribution']:.3g}" for row in rows],
+        ">p-value": [show_p(row["pvalue"]) for row in rows],
+        "within reach": ["yes" if row["within_reach"] else "no" for row in rows],
+    }
     return [
-        *explanation_in_words(result, alpha),
+        *_in_words(result, alpha),
         "",
-        make_table(headings, rows, texts=3),
+        Table.of(columns, texts=3),
         "",
         f"HSIC = {result.hsic:.3g} (p-value {show_p(result.pvalue)}); "
         f"these orders leave a remainder of {result.remainder:.2g}.",
@@ -35,7 +33,11 @@ def describe_explanation(result: ExplainResult, alpha: float = 0.05) -> Printout
     ]
 
 
-def explanation_in_words(result: ExplainResult, alpha: float = 0.05) -> list[str]:
+def _order(order: float | None) -> str:
+    return f"{order:g}" if order else "whole"
+
+
+def _in_words(result: ExplainResult, alpha: float = 0.05) -> list[str]:
     """Sentences on the size of the problem, on what HSIC can see, and on what it found."""
     x, y = (
         counted(columns, "column") + f" acting like {dimension:,.0f}" * (columns > 1)

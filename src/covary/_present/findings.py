@@ -7,7 +7,7 @@ import numpy as np
 
 from covary._files.wording import counted
 from covary._present.overview import Overview, Row
-from covary._present.terminal import plain, show_number
+from covary._present.printout import plain, show_number
 from covary._types import Counts
 
 _NAMED = 3

@@ -2,7 +2,7 @@
 
 from math import isnan
 
-from covary._present.terminal import Printout, show_p
+from covary._present.printout import Printout, show_p
 from covary._results.hsic import HsicResult
 
 _NULLS = {

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
-from rich.table import Table
-
 from covary._files.wording import counted, listed
 from covary._present.hsic import describe_order, verdict
-from covary._present.scan import more_pairs
-from covary._present.terminal import Printout, make_table, show_p, show_strength
+from covary._present.printout import Printout, Table, more, show_p
 from covary._results.frames import records
 from covary._results.independence import IndependenceResult
 
@@ -31,17 +28,24 @@ def describe_independence(result: IndependenceResult, alpha: float = 0.05) -> Pr
 def _evidence(result: IndependenceResult, alpha: float) -> Iterator[str | Table]:
     best, *others = records(result.views)
     views = [best, *(view for view in others if view["pvalue"] <= alpha * view["weight"])]
-    rows = [[view["view"], show_p(view["pvalue"]), view["finds"]] for view in views[:_SHOWN_VIEWS]]
-    yield make_table(["found by", ">p-value", "meaning"], rows, texts=3)
-    yield from more_pairs(len(views) - len(rows), "view")
+    shown = views[:_SHOWN_VIEWS]
+    columns = {
+        "found by": [view["view"] for view in shown],
+        ">p-value": [show_p(view["pvalue"]) for view in shown],
+        "meaning": [view["finds"] for view in shown],
+    }
+    yield Table.of(columns, texts=3)
+    yield from more(len(views) - len(shown), "view")
     yield ""
     if drivers := records(result.drivers, _SHOWN_DRIVERS):
-        rows = [
-            [row["x"], row["y"], show_strength(row["strength"]), show_p(row["adjusted_pvalue"])]
-            for row in drivers
-        ]
-        yield make_table(["driver in x", "driver in y", "strength", ">adjusted p"], rows, texts=2)
-        yield from more_pairs(len(result.drivers) - len(rows), "driver")
+        columns = {
+            "driver in x": [row["x"] for row in drivers],
+            "driver in y": [row["y"] for row in drivers],
+            "strength": [row["strength"] or 0.0 for row in drivers],
+            ">adjusted p": [show_p(row["adjusted_pvalue"]) for row in drivers],
+        }
+        yield Table.of(columns, texts=2)
+        yield from more(len(result.drivers) - len(drivers), "driver")
     else:
         yield "No single pair of columns stands out."
     yield ""

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from covary._adjust.pair_tables import PairTable
 from covary._present.charts import Bar, Bars, HeatMap
-from covary._present.terminal import plain, show_number
+from covary._present.printout import plain, show_number
 from covary._results.frames import records
 from covary._results.scan import ScanResult
 from covary._types import Counts

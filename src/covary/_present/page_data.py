@@ -9,7 +9,7 @@ from covary._present.charts import Bars, HeatMap
 from covary._present.effect import effect_bars
 from covary._present.grid import Grid, Grids
 from covary._present.overview import Overview, Row
-from covary._present.terminal import plain, show_number, show_p
+from covary._present.printout import plain, show_number, show_p
 from covary._table.kept import KeptChunks
 from covary._types import Counts
 

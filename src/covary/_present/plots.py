@@ -10,8 +10,8 @@ from covary._errors import require
 from covary._present.charts import Bars, HeatMap
 from covary._present.effect import effect_bars
 from covary._present.grid import Grid, Grids
-from covary._present.summary import Chart, charts
-from covary._present.terminal import plain, show_number
+from covary._present.printout import plain, show_number
+from covary._present.result_charts import Chart, charts
 from covary._results.scan import ScanResult
 from covary._results.shown import Shown
 from covary._types import Floats

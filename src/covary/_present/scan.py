@@ -5,11 +5,10 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from rich.table import Table
 
 from covary._files.wording import counted, listed
 from covary._pairs.tile import SHAPES, Note
-from covary._present.terminal import Printout, make_table, show_number, show_p, show_strength
+from covary._present.printout import Printout, Table, more, show_number, show_p, show_source, some
 from covary._results.frames import records
 from covary._results.scan import NOT_SELECTED, ScanResult
 
@@ -45,14 +44,17 @@ def describe_scan(result: ScanResult, limit: int = SHOWN_PAIRS) -> Printout:
     return [
         headline(result),
         *body,
-        *more_pairs(result.n_significant - len(rows), "dependent pair"),
+        *more(result.n_significant - len(rows), "dependent pair"),
         "",
         *footer(result),
     ]
 
 
 def headline(result: ScanResult) -> str:
-    source = "Table" if result.source == "the table" else result.source
+    return f"{show_source(result.source)}: {outcome(result)}"
+
+
+def outcome(result: ScanResult) -> str:
     pairs = counted(result.n_pairs // (2 * result.lags + 1), "pair")
     pairs += f" with {result.target}" * (result.target is not None)
     pairs += f" at {2 * result.lags + 1:,} lags" * (result.lags > 0)
@@ -60,27 +62,29 @@ def headline(result: ScanResult) -> str:
     found = {0: "none is", 1: "1 is"}.get(result.n_significant, f"{result.n_significant:,} are")
     standard = _STANDARDS[result.correction].format(f"{100 * result.alpha:g}%")
     size = f"{result.n_rows:,} rows, {len(result.columns):,} columns"
-    return f"{source}: {size}, {pairs}; {found} dependent {standard}"
+    return f"{size}, {pairs}; {found} dependent {standard}"
 
 
-def more_pairs(count: int, noun: str) -> list[str]:
-    return [f"... and {counted(count, f'more {noun}')}"] if count > 0 else []
+def footer(result: ScanResult) -> list[str]:
+    return [*cautions(result), *small_print(result)]
 
 
-def footer(result: ScanResult) -> Iterator[str]:
+def cautions(result: ScanResult) -> Iterator[str]:
     yield from _on_order(result)
     yield from _on_reversals(result)
     if result.leaks:
         yield f"Possible leaks, which all but determine the target: {listed(result.leaks, 10)}."
     yield from _on_repeats(result)
+
+
+def small_print(result: ScanResult) -> Iterator[str]:
+    if result.lags and result.n_significant:
+        yield "At a positive lag, x comes that many rows before y."
     columns = records(result.columns)
     for title, key in ("Skipped", "skipped"), ("Notes", "note"):
         entries = [f"{c['name']} ({c[key]})" for c in columns if c[key] not in (None, NOT_SELECTED)]
         if entries:
-            rest = len(entries) - _SHOWN_COLUMNS
-            yield f"{title}: {', '.join(entries[:_SHOWN_COLUMNS])}" + f" and {rest:,} more" * (
-                rest > 0
-            )
+            yield f"{title}: {some(entries, _SHOWN_COLUMNS)}"
     if untested := result.n_pairs - result.n_tested:
         yield f"Not tested: {counted(untested, 'pair')}; the note of each says why."
     gaps = ""
@@ -93,8 +97,6 @@ def footer(result: ScanResult) -> Iterator[str]:
 
 def _on_order(result: ScanResult) -> Iterator[str]:
     findings = result._findings
-    if result.lags and result.n_significant:
-        yield "At a positive lag, x comes that many rows before y."
     lost = int(np.sum(findings["note"] == Note.ONLY_AS_ROWS.code))
     changed = int(findings.get("changes", np.zeros(0))[: result.n_significant].sum())
     if not (lost or changed):
@@ -134,7 +136,7 @@ def _on_repeats(result: ScanResult) -> Iterator[str]:
     for found in sets[:_SHOWN_SETS]:
         others = [name for name in found.columns if name != found.keeper]
         yield f"Redundant: {listed([found.keeper])} can stand for {listed(others, 5)}."
-    yield from more_pairs(len(sets) - _SHOWN_SETS, "redundant set")
+    yield from more(len(sets) - _SHOWN_SETS, "redundant set")
 
 
 def _pairs_table(rows: list[dict[str, Any]], table_rows: int) -> Table:
@@ -142,7 +144,7 @@ def _pairs_table(rows: list[dict[str, Any]], table_rows: int) -> Table:
         "x": [row["x"] for row in rows],
         "y": [row["y"] for row in rows],
         ">lag": [show_number(row.get("lag"), "d") for row in rows],
-        "strength": [show_strength(row["strength"]) for row in rows],
+        "strength": [row["strength"] or 0.0 for row in rows],
         "shape": [(row["shape"] or "") + " (changes)" * row["changes"] for row in rows],
         ">adjusted p": [show_p(row["adjusted_pvalue"]) for row in rows],
         ">r": [show_number(row["correlation"]) for row in rows],
@@ -151,5 +153,4 @@ def _pairs_table(rows: list[dict[str, Any]], table_rows: int) -> Table:
     # A pair that lost many rows to gaps must not look as well founded as the rest.
     if any(row["n"] < 0.9 * table_rows for row in rows):
         columns[">rows"] = [f"{row['n']:,}" for row in rows]
-    filled = {heading: cells for heading, cells in columns.items() if any(cells)}
-    return make_table(list(filled), zip(*filled.values(), strict=True), texts=2)
+    return Table.of(columns, texts=2)

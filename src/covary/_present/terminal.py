@@ -1,59 +1,21 @@
-"""Printouts: lines and tables in which the user's text is never markup or a control code."""
+"""Printouts as text, in which the user's words are never markup or a control code."""
 
 import io
 import sys
-from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+import rich.table
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-Printout = Sequence[str | Table]
+from covary._present.printout import Cell, Heading, Printout, Table, plain
+
+__all__ = ["Printout", "as_text", "plain", "show"]
 
 _EIGHTHS = " ▏▎▍▌▋▊▉█"
 _BAR_WIDTH = 10
 # Into a file or a pipe, nothing is wrapped or cut.
 _UNLIMITED_WIDTH = 10_000
-
-
-def plain(text: str) -> str:
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-
-
-def show_p(pvalue: float | None) -> str:
-    if pvalue is None:
-        return ""
-    # Corrections multiply the smallest p-value that can be held, which stands for any smaller.
-    if pvalue < 1e-280:
-        return "<1e-280"
-    return f"{pvalue:.1e}" if pvalue < 0.001 else f"{pvalue:.2g}"
-
-
-def show_number(value: float | None, form: str = ".2f") -> str:
-    return "" if value is None else format(value, f"z{form}" if isinstance(value, float) else form)
-
-
-def show_strength(strength: float | None) -> str:
-    if strength is None:
-        return ""
-    whole, part = divmod(round(strength * _BAR_WIDTH * 8), 8)
-    return f"{(_EIGHTHS[-1] * whole + _EIGHTHS[part])[:_BAR_WIDTH]:{_BAR_WIDTH}} {strength:.2f}"
-
-
-def make_table(headings: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 0) -> Table:
-    """A heading that starts with '>' is of a right-aligned column. The first `texts` may wrap."""
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for position, heading in enumerate(headings):
-        table.add_column(
-            Text(plain(heading.removeprefix(">"))),
-            justify="right" if heading.startswith(">") else "left",
-            overflow="fold",
-            no_wrap=position >= texts and heading != "note",
-        )
-    for row in rows:
-        table.add_row(*(Text(plain(cell)) for cell in row))
-    return table
 
 
 def show(printout: Printout, stream: TextIO | None = None) -> None:
@@ -67,7 +29,7 @@ def show(printout: Printout, stream: TextIO | None = None) -> None:
     )
     with console.capture() as captured:
         for part in printout:
-            console.print(Text(plain(part)) if isinstance(part, str) else part)
+            console.print(_drawn(part))
     stream.write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
 
 
@@ -75,3 +37,29 @@ def as_text(printout: Printout) -> str:
     buffer = io.StringIO()
     show(printout, buffer)
     return buffer.getvalue().rstrip()
+
+
+def _drawn(part: str | Heading | Table) -> Text | rich.table.Table:
+    if isinstance(part, Heading):
+        return Text(part.text, "bold")
+    if isinstance(part, str):
+        return _text(part)
+    table = rich.table.Table(box=None, pad_edge=False, header_style="bold")
+    for column in part.columns:
+        table.add_column(
+            Text(column.heading),
+            justify="right" if column.right else "left",
+            overflow="fold",
+            no_wrap=not column.wraps,
+        )
+    for row in part.rows():
+        table.add_row(*map(_text, row))
+    return table
+
+
+def _text(cell: Cell) -> Text:
+    if isinstance(cell, str):
+        return Text(plain(cell))
+    whole, part = divmod(round(cell * _BAR_WIDTH * 8), 8)
+    bar = (_EIGHTHS[-1] * whole + _EIGHTHS[part])[:_BAR_WIDTH]
+    return Text(f"{bar:{_BAR_WIDTH}} {cell:.2f}")

@@ -39,9 +39,3 @@ class Chi2Result(Shown):
     n: int
     alpha: float
     note: str | None
-
-    def __repr__(self) -> str:
-        from covary._present.chi2 import describe_chi2_test
-        from covary._present.terminal import as_text
-
-        return as_text(describe_chi2_test(self))

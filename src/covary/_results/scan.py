@@ -14,8 +14,7 @@ from covary._errors import InputError, check_choice
 from covary._pairs.tile import SHAPES, Findings, Note
 from covary._results.frames import Frame, Integers, Texts, make_frame
 from covary._results.shown import Shown
-from covary._select.redundant import AT_LEAST, RedundantSet, redundant_sets
-from covary._select.series_sets import confirm_by_changes
+from covary._select.redundant import AT_LEAST, Changes, RedundantSet, redundant_sets
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
 from covary._table.selection import check_name
@@ -96,10 +95,11 @@ class ScanResult(Shown):
         if not isinstance(at_least, Real) or not 0 < at_least <= 1:
             raise InputError(f"at_least must be above 0 and at most 1, not {at_least!r}.")
         target = None if self.target is None else self._position(self.target)
-        found = self._table, self._findings, self.n_significant, target
+        steps, positions = self._tables.changes, self._tables.positions
+        changes = None if steps is None or positions is None else Changes(steps, positions)
+        found = self._table, changes, self._findings, self.n_significant, target
         threads = thread_count(None)
-        sets = redundant_sets(*found, afresh=self._partial, at_least=at_least, threads=threads)
-        return confirm_by_changes(sets, self._names, self.series, self._tables, at_least)
+        return redundant_sets(*found, afresh=self._partial, at_least=at_least, threads=threads)
 
     @property
     def _partial(self) -> bool:
@@ -157,12 +157,6 @@ class ScanResult(Shown):
     @property
     def _names(self) -> list[str]:
         return [profile.name for profile in self._table.profiles]
-
-    def __repr__(self) -> str:
-        from covary._present.scan import describe_scan
-        from covary._present.terminal import as_text
-
-        return as_text([*self.notices, *describe_scan(self)])
 
 
 def pairs_frame(findings: Findings, names: Sequence[str], pandas: bool) -> Frame:

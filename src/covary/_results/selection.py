@@ -10,8 +10,8 @@ import polars as pl
 from covary._files.wording import counted
 from covary._results.frames import Frame, Texts, make_frame
 from covary._results.shown import Shown
-from covary._select.cautions import Cautions
 from covary._select.forward import Step
+from covary._select.search import Choice
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,8 +28,11 @@ class SelectionResult(Shown):
         so far), `strength` (of this column alone, as in `scan`), `pvalue` (given the earlier
         ones), `adjusted_pvalue` (allowing for the candidates), `stands_in_for` (a list of the
         unchosen columns that it all but determines) and `note` (null, a caution, or how it helps).
+        Where the note says "as changes from row to row", every figure is that of the changes.
     stopped : str
         Why no more were chosen.
+    time_series : bool
+        Whether the target and some candidate were taken as series.
     n_rows, n_candidates : int
         The rows that have a target, and the columns that could be chosen.
     skipped : dict
@@ -47,55 +50,38 @@ class SelectionResult(Shown):
     target: str
     k: int | None
     alpha: float
+    time_series: bool
     n_rows: int
     n_candidates: int
     skipped: dict[str, str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     _inputs: tuple[Path, ...] = ()
 
-    def __repr__(self) -> str:
-        from covary._present.selection import describe_selection
-        from covary._present.terminal import as_text
 
-        return as_text([*self.notices, *describe_selection(self)])
-
-
-def steps_frame(
-    steps: Sequence[Step],
-    names: Sequence[str],
-    stand_ins: Sequence[Sequence[int]],
-    cautions: Cautions,
-    pandas: bool,
-) -> Frame:
-    def numbers(key: str) -> np.ndarray:
-        return np.array([getattr(step, key) for step in steps], np.float64)
-
-    notes = [
-        _note(step, names, *doubts)
-        for step, *doubts in zip(steps, cautions.leak, cautions.series, strict=True)
-    ]
+def steps_frame(choices: Sequence[Choice], names: Sequence[str], pandas: bool) -> Frame:
+    steps = [choice.step for choice in choices]
+    figures = "gain", "explained", "strength", "pvalue", "adjusted_pvalue"
     frame = make_frame(
         {
             "step": np.arange(1, len(steps) + 1),
-            "feature": Texts(names, cautions.chosen),
-            "gain": numbers("gain"),
-            "explained": numbers("gain").cumsum(),
-            **{key: numbers(key) for key in ("strength", "pvalue", "adjusted_pvalue")},
-            "note": Texts.of(notes),
+            "feature": Texts.of([names[step.column] for step in steps]),
+            **{key: np.array([getattr(step, key) for step in steps], float) for key in figures},
+            "note": Texts.of([_note(choice, names) for choice in choices]),
         },
         pandas,
     )
-    twins, place = [[names[c] for c in own] for own in stand_ins], frame.shape[1] - 1
+    twins, place = [[names[c] for c in choice.stand_ins] for choice in choices], frame.shape[1] - 1
     if pandas:
         frame.insert(place, "stands_in_for", twins)
         return frame
     return frame.insert_column(place, pl.Series("stands_in_for", twins, pl.List(pl.String)))
 
 
-def _note(step: Step, names: Sequence[str], leak: bool, series: bool) -> str | None:
+def _note(choice: Choice, names: Sequence[str]) -> str | None:
+    step = choice.step
     remarks = {
-        "possible leak": leak,
-        "two series: the p-value may be too small": series,
+        "possible leak": choice.leak,
+        "as changes from row to row": step.changes,
         f"acts together with {names[step.partner or 0]}": step.partner is not None,
         "too little is left to test": np.isnan(step.pvalue),
     }

@@ -67,6 +67,12 @@ class Shown:
         write_report(self, path)
         return None
 
+    def __repr__(self) -> str:
+        from covary._present.describe import describe
+        from covary._present.terminal import as_text
+
+        return as_text([*self.notices, *describe(self)[1]])
+
     def _repr_html_(self) -> str:
         from covary._present.html import notebook_html
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.counted import Counted, corner_bands, tile_side
 from covary._pairs.projection import Y_FROM_X
 from covary._pairs.strength import chance_share
-from covary._pairs.tile import Findings, Tile
+from covary._pairs.tile import Findings, PairTest, Tile
 from covary._table.encode import CodedTable
 from covary._types import Counts, Floats
 
@@ -17,7 +16,8 @@ _ANY_CORNER = corner_bands(("1", "1"))
 
 def counted_pairs(table: CodedTable, x: Counts, y: Counts) -> Iterator[Counted]:
     """The pairs (x[i], y[i]) on their complete rows, a tile at a time."""
-    return (Counted.of(table, tile, _ANY_CORNER, False) for tile in _tiles(table, x, y))
+    tiles = _tiles(x, y, tile_side(table))
+    return (Counted.of(table, tile, _ANY_CORNER, False) for tile in tiles)
 
 
 def determination(counted: Counted) -> Floats:
@@ -39,13 +39,15 @@ def determination(counted: Counted) -> Floats:
     return roots
 
 
-def scan_pairs(table: CodedTable, x: Counts, y: Counts, gaps_count: bool = False) -> Findings:
-    """The scan's `pvalue` and `strength` of the pairs (x[i], y[i]), for independent rows."""
-    found = list(map(AdaptiveTest(table, 0.0, gaps_count), _tiles(table, x, y)))
-    keys = "pvalue", "strength"
-    return {key: np.concatenate([np.zeros(0), *(part[key] for part in found)]) for key in keys}
+def scan_pairs(test: PairTest, x: Counts, y: int) -> Findings:
+    """The `strength` and `pvalue` of each x against y, and the p-value for independent rows."""
+    found = list(map(test, _tiles(x, np.full(len(x), y), test.tile_side)))
+    return {
+        key: np.concatenate([np.zeros(0), *(part.get(key, part["pvalue"]) for part in found)])
+        for key in ("strength", "pvalue", "plain_pvalue")
+    }
 
 
-def _tiles(table: CodedTable, x: Counts, y: Counts) -> Iterator[Tile]:
-    x, y, step = x.astype(np.int64), y.astype(np.int64), tile_side(table) ** 2
+def _tiles(x: Counts, y: Counts, side: int) -> Iterator[Tile]:
+    x, y, step = x.astype(np.int64), y.astype(np.int64), side**2
     return (Tile(x[at : at + step], y[at : at + step]) for at in range(0, len(x), step))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.counted import Counted
 from covary._select.determination import counted_pairs, determination, scan_pairs
 from covary._table.encode import CodedTable
@@ -14,22 +15,24 @@ from covary._types import Counts, Floats
 _DETERMINES = 0.95
 _SEPARATES = 0.965
 _FALSE_ALARMS = 0.01
+# Two trends all but determine each other, so as series the link needs a p-value below this.
+CERTAIN = 0.001
 
 
-def possible_leaks(table: CodedTable, target: int) -> Counts:
-    """The positions of the columns that all but determine the target, in the table's order.
+def possible_leaks(table: CodedTable, others: Counts, target: int) -> Counts:
+    """Those of the `others` that all but determine the target, if the rows are independent.
 
     Being missing counts as a value, since a field filled in for one outcome alone is the commonest
     leak. So the pairs are counted afresh, which costs less than a scan with this target.
     """
     profiles = [p if c == target else _gaps_as_class(p) for c, p in enumerate(table.profiles)]
-    table, others = replace(table, profiles=profiles), np.delete(np.arange(len(profiles)), target)
+    table = replace(table, profiles=profiles)
     suspect = [
         (determination(counted) >= _DETERMINES) | (_separation(counted) >= _SEPARATES)
         for counted in counted_pairs(table, others, np.full(len(others), target))
     ]
     found = others[np.concatenate([np.zeros(0, bool), *suspect])]
-    chances = scan_pairs(table, found, np.full(len(found), target))["pvalue"]
+    chances = scan_pairs(AdaptiveTest(table, 0.0), found, target)["pvalue"]
     return np.extract(chances * len(others) <= _FALSE_ALARMS, found)
 
 

@@ -53,6 +53,18 @@ class Model:
         left = float(np.square(self._residuals).sum(dtype=np.float64)) / len(self._residuals)
         return left * (len(self.target.values) - 1) / max(self.basis.freedom, 1)
 
+    @property
+    def persistence(self) -> float:
+        """The correlation of what is left with its previous row."""
+        left = self.leftover.mean
+        return float(np.einsum("ij,ij", left[:, 1:], left[:, :-1])) / max(len(left), 1)
+
+    def allow_for(self, terms: Singles) -> Singles:
+        """Fit terms that come from elsewhere. Returns them as they join the basis."""
+        self._absorb(directions := self.basis.new_directions(terms))
+        self.leftover = self._leftover()
+        return directions
+
     def add(
         self, position: int, column: Column, codes: Codes, trend: Floats, terms: int
     ) -> Singles:

@@ -1,7 +1,9 @@
 """Sets of columns that repeat each other, each with one column that can stand for the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,15 @@ from covary._types import Counts, Mask
 AT_LEAST = 0.9
 _FALSE_ALARMS = 0.05
 _PAIRS_AT_ONCE = 2000
+
+Covers = Callable[[Counts, Counts], Mask]
+
+
+class Changes(NamedTuple):
+    """The changes from row to row of those columns that are lasting series."""
+
+    table: CodedTable
+    positions: Counts  # of each column among them, or -1
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,7 @@ class RedundantSet:
 
 def redundant_sets(
     table: CodedTable,
+    changes: Changes | None,
     findings: Findings,
     significant: int,
     target: int | None = None,
@@ -69,7 +81,8 @@ def redundant_sets(
     twins = np.bincount(np.append(x, y), minlength=len(relevance))
     gaps = np.array([profile.missing for profile in table.profiles])
     order = np.lexsort((-twins, gaps, -relevance))
-    keepers = _keepers(table, x, y, order[twins[order] > 0], at_least)
+    covers = partial(stands_for, table, changes=changes, at_least=at_least)
+    keepers = _keepers(covers, x, y, order[twins[order] > 0], len(relevance))
     sizes, names = np.bincount(keepers), [profile.name for profile in table.profiles]
     return [
         RedundantSet(tuple(names[c] for c in np.flatnonzero(keepers == keeper)), names[keeper])
@@ -77,13 +90,23 @@ def redundant_sets(
     ]
 
 
-def stands_for(table: CodedTable, x: Counts, y: Counts, at_least: float = AT_LEAST) -> Mask:
+def stands_for(
+    table: CodedTable,
+    x: Counts,
+    y: Counts,
+    changes: Changes | None = None,
+    at_least: float = AT_LEAST,
+) -> Mask:
     """Whether each x[i] all but determines y[i], on at least half of the rows that y[i] has."""
     found, rows = _determines(table, x, y, at_least)
     found &= 2 * rows >= table.rows - np.array([table.profiles[c].missing for c in y])
     # A key such as a customer's number determines all that is known of the customer.
     keys = np.flatnonzero(found & ~table.ordered[x] & (table.sizes[x] > RANK_CLASSES))
     found[keys] = _determines(table, y[keys], x[keys], at_least)[0]
+    if changes:  # any two trends seem to repeat each other; series do so only if their changes do
+        x, y = changes.positions[x], changes.positions[y]
+        series = np.flatnonzero(found & (x >= 0) & (y >= 0))
+        found[series] = stands_for(changes.table, x[series], y[series], None, at_least)
     return found
 
 
@@ -105,10 +128,10 @@ def _strong_pairs(table: CodedTable, target: int | None, at_least: float, thread
     return np.hstack(list(thread_map(strong, all_tiles(columns, test.tile_side), threads)))
 
 
-def _keepers(table: CodedTable, x: Counts, y: Counts, order: Counts, at_least: float) -> Counts:
+def _keepers(covers: Covers, x: Counts, y: Counts, order: Counts, columns: int) -> Counts:
     """For each column, the one that stands for it. Columns take their turns in `order`."""
-    keepers = np.arange(len(table.profiles))
-    for column, covered in _turns(table, x, y, order, at_least, keepers):
+    keepers = np.arange(columns)
+    for column, covered in _turns(covers, x, y, order, keepers):
         if keepers[column] == column:
             # An earlier set joins only as a whole, as x² and |x| join x.
             held = np.bincount(keepers, minlength=len(keepers))
@@ -118,7 +141,7 @@ def _keepers(table: CodedTable, x: Counts, y: Counts, order: Counts, at_least: f
 
 
 def _turns(
-    table: CodedTable, x: Counts, y: Counts, order: Counts, at_least: float, keepers: Counts
+    covers: Covers, x: Counts, y: Counts, order: Counts, keepers: Counts
 ) -> Iterator[tuple[int, Counts]]:
     """Each column, and those that it stands for.
 
@@ -133,6 +156,6 @@ def _turns(
         batch, order = np.split(order, [ends.searchsorted(_PAIRS_AT_ONCE) + 1])
         lists = [partners[starts[column] : starts[column + 1]] for column in batch]
         columns = np.repeat(batch, np.diff(starts)[batch])
-        found = np.split(stands_for(table, columns, np.concatenate(lists), at_least), ends)
-        for column, listed, covers in zip(batch.tolist(), lists, found, strict=False):
-            yield column, listed[covers]
+        found = np.split(covers(columns, np.concatenate(lists)), ends)
+        for column, listed, covered in zip(batch.tolist(), lists, found, strict=False):
+            yield column, listed[covered]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from covary._adjust.serial_check import check_table
 from covary._adjust.timeline import lagged_table
 from covary._pairs.evidence import information_values
 from covary._pairs.tile import NO_NOTE, Findings, Note
-from covary._select.leaks import possible_leaks
+from covary._select.leaks import CERTAIN, possible_leaks
 from covary._select.redundant import AT_LEAST
 from covary._table.encode import CodedTable
-
-_CERTAIN = 0.001
+from covary._types import Counts, Mask
 
 
 def describe_target(
@@ -23,12 +23,19 @@ def describe_target(
             own, shift = lags == lag, len(table.profiles) * (lag != 0)
             shifted = lagged_table(table, lag) if lag else table
             values[own] = information_values(shifted, x[own], y[own] + shift, gaps_count)
-    leaks = possible_leaks(table, target)
-    # Two trends all but determine each other, and that is no leak.
-    as_series = [Note.ONLY_AS_ROWS.code, Note.CHANGES.code, Note.LEVELS.code]
-    faked = np.isin(findings["note"], as_series) & ~(findings["adjusted_pvalue"] < _CERTAIN)
-    faked |= findings.get("changes", False) & (findings["strength"] < AT_LEAST)
-    leaks = np.setdiff1d(leaks, x[(lags == 0) & faked])
+    leaks = possible_leaks(table, np.delete(np.arange(len(table.profiles)), target), target)
+    if "changes" in findings and len(leaks):
+        leaks = np.setdiff1d(leaks, _trends(table, findings, lags == 0))
     open_notes = np.isin(findings["note"], (NO_NOTE, Note.EXACT.code, Note.GUARDED.code))
     findings["note"][np.isin(x, leaks) & (lags == 0) & open_notes] = Note.LEAK.code
     return tuple(table.profiles[column].name for column in leaks)
+
+
+def _trends(table: CodedTable, findings: Findings, at_once: Mask) -> Counts:
+    """The series whose link to the target, which is one too, is not certain and close."""
+    as_series = [Note.ONLY_AS_ROWS.code, Note.CHANGES.code, Note.LEVELS.code]
+    faked = np.isin(findings["note"], as_series) & ~(findings["adjusted_pvalue"] < CERTAIN)
+    faked |= findings["changes"] & (findings["strength"] < AT_LEAST)
+    # Nothing vouches for a series that `top` has cut from the findings.
+    serial = np.flatnonzero(check_table(table, False).pvalues < CERTAIN)
+    return np.append(findings["x"][at_once & faked], np.setdiff1d(serial, findings["x"][at_once]))

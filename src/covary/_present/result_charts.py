@@ -1,4 +1,4 @@
-"""Each kind of result as words and charts, for the notebook, the report and the plots to draw."""
+"""Each kind of result as charts, for the report and the plots to draw."""
 
 import math
 from typing import Any
@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 
 from covary._present.axes import Axis
-from covary._present.block_test import describe_test
 from covary._present.charts import Bar, Bars, HeatMap
-from covary._present.chi2 import describe_chi2_test
-from covary._present.explain import describe_explanation
 from covary._present.grid import Grid, scaled
 from covary._present.overview import Overview
-from covary._present.scan import describe_scan
-from covary._present.selection import describe_selection
-from covary._present.terminal import Printout, plain, show_number, show_p
+from covary._present.printout import plain, show_number, show_p
 from covary._results.chi2 import Chi2Result
 from covary._results.explain import ExplainResult
 from covary._results.frames import records
@@ -26,26 +21,7 @@ from covary._results.shown import Shown
 
 Chart = Bars | HeatMap | Grid
 
-EXPLANATION = "What HSIC sees"
-
-_NOTEBOOK_PAIRS = 10
 _EVIDENCE = "evidence, as −log₁₀ of the p-value"
-
-
-def summary(result: Shown) -> tuple[str, Printout]:
-    """A title, and what the result prints."""
-    match result:
-        case ScanResult():
-            return "Dependence between columns", describe_scan(result, _NOTEBOOK_PAIRS)
-        case Chi2Result():
-            return "Pearson's χ² test", describe_chi2_test(result)
-        case HsicResult() | IndependenceResult():
-            return "Dependence between two blocks", describe_test(result)
-        case ExplainResult():
-            return EXPLANATION, describe_explanation(result)
-        case SelectionResult():
-            return "Chosen features", describe_selection(result)
-    raise TypeError(type(result))
 
 
 def charts(result: Shown) -> list[Chart]:

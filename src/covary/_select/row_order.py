@@ -1,0 +1,81 @@
+"""What the order of the rows means for a selection. The check and the null are the scan's."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covary._adjust.plan import TimeSeries
+from covary._adjust.reading import Reading
+from covary._adjust.seriality import Seriality, find_series
+from covary._adjust.series import Remembered, Series
+from covary._adjust.sorting import direction
+from covary._pairs.tile import PairTest
+from covary._select.redundant import Changes
+from covary._table.column import Column
+
+
+@dataclass(frozen=True)
+class RowOrder:
+    """By default, that of independent rows."""
+
+    time_series: TimeSeries = False  # for what the chosen columns leave of a pair
+    series: Series | None = None  # if the target is in some pair of series
+    changes: Changes | None = None  # tells twins from mere trends
+
+    @classmethod
+    def of(
+        cls,
+        reading: Reading,
+        target: int,
+        time_series: TimeSeries,
+        bystanders: Callable[[], Iterable[Column]] = tuple,
+    ) -> "RowOrder":
+        seriality = _seriality(reading, time_series, reading.column, bystanders)
+        as_series = bool(len(seriality.involved(target)))
+        # A target that shows no memory may do so once its larger causes are removed.
+        if not (as_series or seriality.evident.any()):
+            return cls()
+        series = Series.of(reading, seriality, None)
+        steps = series and series.changes
+        changes = Changes(steps.reading.table, steps.positions) if steps else None
+        return cls(time_series, series if as_series else None, changes)
+
+    @classmethod
+    def always(cls, reading: Reading, target: int) -> "RowOrder":
+        """Every pair is one of series, and none is taken apart into changes."""
+        return cls(True, _in_levels(reading, _seriality(reading, True, reading.column), target))
+
+    def test_alone(self, reading: Reading) -> PairTest:
+        """Of the table's own columns. Their changes are a reading apart, with its own search."""
+        return (replace(self.series, changes=None) if self.series else reading).test(0.0, 0)
+
+    def test_given(self, left: Reading, columns: Sequence[Column]) -> PairTest:
+        """Of the first column against the others. `left` holds the residuals of `columns`."""
+
+        def values(position: int) -> Column:
+            # Removing the controls would hide that the rows were sorted by this column.
+            return columns[position] if direction(columns[position]) else left.column(position)
+
+        return (_in_levels(left, _seriality(left, self.time_series, values), 0) or left).test(
+            0.0, 0
+        )
+
+
+def _in_levels(reading: Reading, seriality: Seriality, target: int) -> Series | None:
+    if not len(involved := seriality.involved(target)):
+        return None
+    count = len(seriality.levels)
+    levels = Remembered.of(reading, np.arange(count), involved)
+    return Series(seriality, levels, None, np.zeros(count, bool))
+
+
+def _seriality(
+    reading: Reading,
+    time_series: TimeSeries,
+    values: Callable[[int], Column],
+    bystanders: Callable[[], Iterable[Column]] = tuple,
+) -> Seriality:
+    if time_series == "auto":
+        return find_series(reading.table, values, True, bystanders)
+    return Seriality.uniform(len(reading.table.profiles), time_series is True)
