@@ -42,7 +42,8 @@ class Workers:
     ) -> Iterator[Result]:
         """`work` takes each item, where it is kept, and its position."""
         if self.client is None:
-            results = self.map(lambda at: work(items[at].get(), at), range(len(items)))
+            threads = self.threads if len(items) > 1 else 1
+            results = thread_map(lambda at: work(items[at].get(), at), range(len(items)), threads)
         else:
             results = cluster_visit(self.client, work, items, keep=False)
         return self.track(doing, results, len(items))

@@ -1,11 +1,10 @@
+from datetime import date
 from math import inf
 
-import numpy as np
 import polars as pl
 import pytest
 
 from covary._errors import InputError
-from covary._files.values import number_levels
 
 MANY = [str(number) for number in range(1, 301)]
 
@@ -134,20 +133,52 @@ def test_own_missing_values(read_column):
     assert "3 cells" in notices
 
 
-def test_number_levels():
-    values = number_levels(["1.200", "950", "n/a", "?", "-", "#N/A"])
-    np.testing.assert_array_equal(values, [1.2, 950, *[np.nan] * 4])
+@pytest.mark.parametrize(
+    ("cells", "values", "notice"),
+    [
+        (["69.0 kg", "70.5kg", " 8 kg ", "n/a", "0"], [69, 70.5, 8, None, 0], "without 'kg'"),
+        (["1 year", "2 years", "10 years"], [1, 2, 10], "without 'year'"),
+        (["-3,5 °C", "12 °C"], [-3.5, 12], "decimal comma"),
+        (["1,200.5 sq ft", "950 sq ft"], [1200.5, 950], "without 'sq ft'"),
+        (["1e-3 mg/m3", "2 mg/m3"], [0.001, 2], "without 'mg/m3'"),
+        (["5.5 l/100km", "7 l/100km"], [5.5, 7], "without 'l/100km'"),
+        (["$1.5M", "$20M"], [1.5, 20], "without 'M'"),
+        ([f"{n} kg" for n in MANY] + ["7 lb"], [*range(1, 301), None], "unreadable cell ('7 lb')"),
+        ([f"{n}k" for n in MANY] + ["950"], [*range(1, 301), None], "unreadable cell ('950')"),
+        ([*MANY, "5k"], [*range(1, 301), None], "unreadable cell ('5k')"),
+        (["'69.0'", "'-2'", "''", "'NA'", "3"], [69, -2, None, None, 3], "without their quotes"),
+        ([*MANY, "'7", "'1,5'"], [*range(1, 301), 7, 1.5], "without their quotes"),
+        (['=""1.5""', '""2""'], [1.5, 2], "without their quotes"),
+        (["'69 kg'", "'70.5 kg'"], [69, 70.5], "without 'kg'"),
+        (["'31.01.2024'", "'01.02.2024'"], [date(2024, 1, 31), date(2024, 2, 1)], "day first"),
+        (["'yes'", "'no'", "'?'"], [True, False, None], "as missing"),
+        (["'red'", "'NULL'", "'t Zandt"], ["'red'", None, "'t Zandt"], "as missing"),
+    ],
+)
+def test_units_and_quotes(read_column, cells, values, notice):
+    found, notices = read_column(cells)
+    assert found == values
+    assert notice in notices
 
 
-@pytest.mark.parametrize("levels", [[], ["n/a"], ["red", "green"], ["01067", "10115"], ["1", "b"]])
-def test_number_levels_of_other_columns(levels):
-    assert number_levels(levels) is None
+@pytest.mark.parametrize(
+    ("cells", "notice"),
+    [
+        (["500 g", "1 kg", "250 g", "2 kg"], "do not all have the same unit"),
+        ([f"{n} {'kg' if int(n) % 4 else 'lb'}" for n in MANY], "do not all have the same unit"),
+        (["1.2k", "950", "3.4k", "12", "5k"], "do not all have the same unit"),
+        (["'01067", "'10115"], "leading zeros"),
+        (["1st", "2nd", "3rd"], ""),
+        (["12A", "12B", "14C"], ""),
+    ],
+)
+def test_several_units_make_categories(read_column, cells, notice):
+    found, notices = read_column(cells)
+    assert found == cells
+    assert notice in notices if notice else not notices
 
 
-def test_number_levels_gives_up_early_on_words():
-    class Unending(list):
-        def __iter__(self):
-            yield from ["red", "green", "blue"]
-            raise AssertionError("looked past the third word")
-
-    assert number_levels(Unending(range(20))) is None
+def test_a_file_in_single_quotes(read):
+    table = read("'age','city'\n'53','Bern'\n'60','Oslo'\n'20','Bern'\n")
+    assert table.frame.columns == ["age", "city"]
+    assert table.frame["age"].to_list() == [53, 60, 20]

@@ -14,7 +14,7 @@ def outcome(path):
         table = read_table(path, ReadOptions())
     except InputError as error:
         return str(error)
-    frame = pl.DataFrame(table.load(table.in_use))
+    frame = pl.DataFrame(table.load(table.in_use)).cast({pl.Categorical: pl.String})
     return frame.schema, frame.rows(), table.notices
 
 

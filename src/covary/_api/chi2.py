@@ -57,8 +57,7 @@ def chi2_test(
     method = choose_method("chi2", False, binning, factor, bins)
     alpha = check_alpha(alpha)
     source = open_source({"x": x, "y": y})
-    complete = _complete_rows(next(iter(source.chunks())), nan_policy)
-    source = replace(source, chunks=lambda: [complete])
+    source = source.holding(_complete_rows(source.whole(source.names), nan_policy))
     profiles = profile_source(source, replace(method.rules, keep=("x", "y")))
     for profile in profiles:
         if profile.skipped:
@@ -89,16 +88,16 @@ def chi2_test(
 
 
 def _complete_rows(pair: Chunk, nan_policy: str) -> Chunk:
-    x, y = pair
-    for column in pair:
+    gaps = [column.gaps() for column in pair]
+    for column, own in zip(pair, gaps, strict=True):
         if column.type == "other":
             raise InputError(f"{column.name} must be one column of values, not {column.note}.")
-        if nan_policy == "raise" and (gaps := int(column.gaps().sum())):
+        if nan_policy == "raise" and (missing := np.count_nonzero(own)):
             raise InputError(
-                f"{column.name} has {counted(gaps, 'missing value')}. "
+                f"{column.name} has {counted(int(missing), 'missing value')}. "
                 'Pass nan_policy="omit" to drop those rows.'
             )
-    keep = ~(x.gaps() | y.gaps())
-    if (rows := int(keep.sum())) < FEWEST_TESTED_ROWS:
+    keep = ~(gaps[0] | gaps[1])
+    if (rows := np.count_nonzero(keep)) < FEWEST_TESTED_ROWS:
         raise InputError(f"The test needs {FEWEST_TESTED_ROWS} complete rows or more, not {rows}.")
-    return [x.take(keep), y.take(keep)]
+    return pair if rows == len(keep) else [column.take(keep) for column in pair]

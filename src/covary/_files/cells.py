@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
-from covary._files.joining import join_columns
+from covary._files.categories import by_level, is_text, join_columns
 from covary._files.options import ReadOptions
 from covary._files.pieces import Piece
 from covary._files.raw import Remarks
@@ -44,15 +45,15 @@ class CellReader:
         }
         if others := [name for name in names if name not in found]:
             cells, _, _ = self._cells(piece, others)
-            found |= cells | self._values(cells)
+            found |= cells | apply_readings(cells, self.readings)
         return [found[name] for name in names]
 
     def joined(self, pieces: Sequence[Piece], names: Sequence[str]) -> list[pl.Series]:
-        return join_columns(self(piece, names) for piece in pieces)
+        return join_columns([self(piece, names) for piece in pieces])
 
     def survey(self, piece: Piece, names: Sequence[str]) -> tuple[Survey, Remarks]:
         cells, declared, remarks = self._cells(piece, names)
-        values, unread = self._values(cells), {}
+        values, unread = apply_readings(cells, self.readings), {}
         for name, own in cells.items():
             if name not in values:
                 if is_text(own.dtype):
@@ -62,32 +63,21 @@ class CellReader:
                 unread[name] = Texts.of(own.filter(values[name].is_null()))
             if piece.memory:
                 piece.memory.values[name] = self.readings[name], values[name]
-                if name not in unread:
-                    del piece.memory.cells[
-                        name
-                    ]  # Text takes more room, and is seldom needed again.
+                if name not in unread:  # Text takes more room, and is seldom needed again.
+                    del piece.memory.cells[name]
         return Survey(unread, declared), remarks
 
     def _cells(
         self, piece: Piece, names: Sequence[str]
     ) -> tuple[dict[str, pl.Series], Counter[tuple[str, str]], Remarks]:
-        words = self.options.na_values or ()
-        cells, remarks = piece.cells(names, () if words else self.few)
+        cells, remarks = piece.cells(names, self.few)
         declared: Counter[tuple[str, str]] = Counter()
-        for word in words:
+        for word in self.options.na_values or ():
             for name, own in cells.items():
-                if own.dtype == pl.String or own.dtype.is_numeric():
-                    hits = _spelling(own, word).arg_true()
+                if is_text(own.dtype) or own.dtype.is_numeric():
+                    hits = by_level(own, partial(_spelling, word=word)).arg_true()
                     cells[name], declared[name, word] = own.clone().scatter(hits, None), len(hits)
         return cells, declared, remarks
-
-    def _values(self, cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
-        readings = {name: self.readings[name] for name in cells if name in self.readings}
-        return apply_readings(pl.DataFrame([cells[name] for name in readings]), readings)
-
-
-def is_text(dtype: pl.DataType) -> bool:
-    return isinstance(dtype, pl.String | pl.Categorical)
 
 
 def _spelling(cells: pl.Series, word: str) -> pl.Series:

@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from covary._errors import InputError, first_line
+from covary._files.categories import new_categories
 from covary._files.limits import MEGABYTE, check_width
 from covary._files.options import ReadOptions
 from covary._files.raw import HeldStretch, RawTable, Remarks, Stretch
@@ -40,10 +41,7 @@ class _Slice:
     def _read(self, wanted: Sequence[int], few: Collection[int]) -> list[pl.Series]:
         query = _scan_file(self.path, self.format, self.stamp).slice(self.first, self.height)
         # Polars makes categories straight from a Parquet dictionary, without visiting the texts.
-        coded = [
-            pl.nth(at).cast(pl.Categorical(pl.Categories.random()))
-            for at in set(few).intersection(wanted)
-        ]
+        coded = [pl.nth(at).cast(new_categories()) for at in wanted if at in few]
         return query.with_columns(coded).select(pl.nth(wanted)).collect().get_columns()
 
     def split(self, rows: int) -> Sequence[Stretch]:

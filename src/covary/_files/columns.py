@@ -12,8 +12,9 @@ from itertools import count
 import polars as pl
 
 from covary._errors import InputError
-from covary._files.dates import decide_dates, is_date, proven_orders
+from covary._files.dates import TO_SHAPE, decide_dates, is_date, proven_orders
 from covary._files.levels import LevelReading, decide_booleans, decide_levels
+from covary._files.measures import TEXTS_EXAMINED, unit_notes
 from covary._files.options import ReadOptions
 from covary._files.readings import Convention, Reading
 from covary._files.texts import Texts
@@ -46,7 +47,7 @@ class Judge:
 
     def trial(self, name: str) -> Trial:
         evidence = self.samples[name]
-        guess = self._guess(name, evidence)
+        guess = self._guess(name, _one_of_each_shape(evidence)) or self._guess(name, evidence)
         for _ in range(MOST_GUESSES if guess else 0):
             unread = _counts((yield guess))
             strays = [text for text in unread if not means_missing(text)]
@@ -73,8 +74,9 @@ class Judge:
             ):
                 return reading, _counts(unread)
             reading = revised
-        lost = found.frame.filter(reading.apply(found.texts).is_null())
-        return reading, _counts(Texts(lost))
+        if reading == LevelReading():
+            return reading, {}
+        return reading, _counts(found.filter(reading.apply(found.texts).is_null()))
 
     def _guess(self, name: str, sample: Collection[str]) -> Reading | None:
         """The reading that some of a column's texts give, if it is firm."""
@@ -95,7 +97,7 @@ class Judge:
             raise InputError(f"column {quoted(name)} {error}") from None
 
     def _decide(self, name: str, found: Texts) -> Reading:
-        texts = found.texts.to_list()
+        texts = list(found.counts)
         reading = self._decide_values(name, texts)
         if reading and not isinstance(reading, Codes):
             return reading
@@ -117,15 +119,20 @@ def _first_texts(cells: pl.Series, rows: int) -> list[str]:
     return [text for text in dict.fromkeys(first.to_list()) if text]
 
 
+def _one_of_each_shape(texts: Sequence[str]) -> Collection[str]:
+    """Numbers that differ only in their digits all tell the same, but for a leading zero."""
+    return {(text[0] == "0", text.translate(TO_SHAPE)): text for text in texts}.values()
+
+
 def _counts(found: Texts | None) -> dict[str, int]:
-    return {text: rows for text, rows in found.frame.iter_rows() if text} if found else {}
+    return {text: rows for text, rows in found.counts.items() if text} if found else {}
 
 
-def _mixture_notes(texts: Sequence[str]) -> list[str]:
+def _mixture_notes(texts: Sequence[str]) -> Sequence[str]:
     """A warning for a column that looks like numbers or dates but has too many other texts."""
-    first = [text for text in texts[:MOST_SAMPLE_ROWS] if not means_missing(text)]
-    if sum(map(is_number, first)) > len(first) / 2:
+    first = [text for text in texts[:TEXTS_EXAMINED] if not means_missing(text)]
+    if 2 * sum(map(is_number, first)) > len(first):
         return ["as categories, since numbers are mixed with words (--types overrides)"]
-    if sum(map(is_date, first)) > len(first) / 2:
+    if 2 * sum(map(is_date, first)) > len(first):
         return ["as categories, since not all are valid dates or times"]
-    return []
+    return unit_notes(first)

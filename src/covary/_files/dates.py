@@ -10,7 +10,7 @@ import polars as pl
 from covary._errors import InputError
 from covary._files.readings import Convention, Reading
 from covary._files.wording import quoted
-from covary._files.words import recognise, strays_allowed
+from covary._files.words import recognise, strays_allowed, unquoted, unquoted_cells
 
 LONGEST_DATE = 48
 
@@ -37,18 +37,20 @@ _CLOCK = re.compile(
     r"(?:^|(?P<gap>T|,? ))00?:00(?P<seconds>:00(?P<fraction>\.0+)?)?(?P<half> ?[AaPp][Mm])?"
     r"(?P<zone>Z| UTC| GMT| ?[-+]00(?::?00)?)?$"
 )
-_TO_SHAPE = str.maketrans("123456789", "0" * 9)
+TO_SHAPE = str.maketrans("123456789", "0" * 9)
 
 
 @dataclass(frozen=True, kw_only=True)
 class DateReading(Reading):
     formats: tuple[str, ...]
     padded: bool = False
+    in_quotes: bool = False
     # Two-digit years fall in the hundred years from this one.
     first_year: int = 1970
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
         text = cells.str.strip_chars() if self.padded else cells
+        text = unquoted_cells(text) if self.in_quotes else text
         if all(map(_is_clock, self.formats)):
             attempts = [text.str.to_time(format, strict=False) for format in self.formats]
         else:
@@ -110,7 +112,7 @@ def decide_dates(texts: Collection[str], convention: Convention) -> DateReading 
 def _template(text: str) -> str | None:
     if len(text) > LONGEST_DATE:
         return None
-    shape = text.strip().translate(_TO_SHAPE)
+    shape = unquoted(text).translate(TO_SHAPE)
     return _shape_template(shape) if "0" in shape else None
 
 
@@ -142,7 +144,8 @@ def _is_clock(format: str) -> bool:
 def _reading(templates: dict[str, str], order: str) -> DateReading:
     formats = {template.format(*_FIELDS[order]) for template in set(templates.values())}
     padded = any(text != text.strip() for text in templates)
-    return DateReading(formats=tuple(sorted(formats)), padded=padded)
+    in_quotes = any(unquoted(text) != text.strip() for text in templates)
+    return DateReading(formats=tuple(sorted(formats)), padded=padded, in_quotes=in_quotes)
 
 
 def _trials(templates: dict[str, str]) -> pl.DataFrame:
@@ -180,7 +183,7 @@ def _order(trials: pl.DataFrame, orders: list[str], convention: Convention) -> s
         return orders[0]
     if (elsewhere := convention.shown_elsewhere()) in orders:
         return elsewhere
-    if "ymd" not in orders and trials["text"].str.contains(r"^\s*\d+\.").all():
+    if "ymd" not in orders and trials["text"].str.contains(r"^\D*\d+\.").all():
         return "dmy"  # No country writes the month first with points.
     if all(trials[order].rank().equals(trials[orders[0]].rank()) for order in orders):
         # The rows fall in the same order either way. A day that never varies marks monthly data.

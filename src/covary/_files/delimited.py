@@ -77,22 +77,23 @@ def _read_regular(text: bytes, lines: int, block: Block) -> pl.DataFrame | None:
     """The cells, if Polars can be shown to have read every row in full."""
     if block.spaced:
         return None
+    quote, schema = '"' if b'"' in text else None, _schema(block.width)
     try:
         frame = pl.read_csv(
-            text, has_header=False, separator=block.separator, schema=_schema(block.width)
+            text, has_header=False, separator=block.separator, quote_char=quote, schema=schema
         )
     except (pl.exceptions.PolarsError, OSError):  # It takes a start such as "x^2" for zlib data.
         return None
-    return frame if _adds_up(frame, text, lines, block) else None
+    return frame if _adds_up(frame, text, lines, block, bool(quote)) else None
 
 
-def _adds_up(frame: pl.DataFrame, text: bytes, lines: int, block: Block) -> bool:
-    if frame.height != lines and not (b'"' in text and _is_well_quoted(text, block)):
+def _adds_up(frame: pl.DataFrame, text: bytes, lines: int, block: Block, quotes: bool) -> bool:
+    if frame.height != lines and not (quotes and _is_well_quoted(text, block)):
         return False
     if not frame.to_series(-1).has_nulls() and not text.endswith(block.separator.encode()):
         return True  # Every row reached its last field.
     inside_cells = 0
-    if b'"' in text:
+    if quotes:
         counts = frame.select(pl.all().str.count_matches(block.separator, literal=True).sum())
         inside_cells = sum(counts.row(0))
     between_cells = count_bytes(text, block.separator) - inside_cells

@@ -10,7 +10,7 @@ import polars as pl
 from covary._files.options import ReadOptions
 from covary._files.readings import Reading
 from covary._files.texts import Texts
-from covary._files.words import DASHES, MISSING_AMONG_LEVELS
+from covary._files.words import DASHES, MISSING_AMONG_LEVELS, unquoted
 
 MOST_COUNTRY_CODES = 300
 COUNTRY_CODE_SHARE = 0.9
@@ -67,7 +67,7 @@ def decide_booleans(texts: Collection[str], options: ReadOptions) -> BooleanRead
     missing = _missing_words(texts, options)
     if any(text.strip() in ("True", "False") for text in texts):
         missing |= {"None"}
-    words = {text: text.strip().casefold() for text in texts if text.strip() not in missing}
+    words = {text: unquoted(text).casefold() for text in texts if unquoted(text) not in missing}
     found = set(words.values())
     # One whole pair must be there: "F" and "N" alone could stand for anything.
     if not found <= _TRUTH.keys() or not any(found >= set(pair) for pair in _BOOLEAN_PAIRS):
@@ -81,23 +81,24 @@ def decide_booleans(texts: Collection[str], options: ReadOptions) -> BooleanRead
 
 def decide_levels(found: Texts, options: ReadOptions) -> LevelReading:
     """One level for the spellings that differ only by case, spaces or accent form."""
-    texts = found.texts.to_list()
+    texts = found.counts
     missing = _missing_words(texts, options)
+    gaps = missing.union(f"'{word}'" for word in missing)
     if not found.complete:
         bare = found.texts.str.strip_chars().unique()
         lowered = not options.keep_case and bare.str.to_lowercase().n_unique() < len(bare)
-        gaps = tuple((word, None) for word in bare.filter(bare.is_in(sorted(missing))).sort())
+        lost = tuple((word, None) for word in bare.filter(bare.is_in(sorted(gaps))).sort())
         return LevelReading(
-            respellings=gaps, trimmed=True, lowered=lowered, notes=(_CASE_NOTE,) * lowered
+            respellings=lost, trimmed=True, lowered=lowered, notes=(_CASE_NOTE,) * lowered
         )
     tidied = {text: normalize("NFC", text.strip("\0").strip()) for text in texts}
-    levels = {text: level for text, level in tidied.items() if level not in missing}
+    levels = {text: level for text, level in tidied.items() if level not in gaps}
     distinct = set(levels.values())
     notes = []
     if not options.keep_case and len({level.casefold() for level in distinct}) < len(distinct):
         levels = _labels(levels, found)
         notes.append(_CASE_NOTE)
-    if "NA" in distinct and options.na_values is None:
+    if not distinct.isdisjoint({"NA", "'NA'"}) and options.na_values is None:
         notes.append("with NA as a place, not as missing (--na-values NA overrides)")
     changed = tuple((text, levels.get(text)) for text in tidied if levels.get(text) != text)
     return LevelReading(respellings=changed, notes=tuple(notes))
@@ -109,7 +110,7 @@ def _missing_words(texts: Collection[str], options: ReadOptions) -> frozenset[st
     missing = MISSING_AMONG_LEVELS | DASHES
     if len(texts) > MOST_COUNTRY_CODES:
         return missing
-    levels = {text.strip() for text in texts} - missing
+    levels = set(map(unquoted, texts)) - missing
     if any(level.startswith("+") and not level.strip("+") for level in levels):
         missing -= DASHES
     if len(levels) > 1 and _are_places(levels):
@@ -125,7 +126,7 @@ def _are_places(levels: set[str]) -> bool:
 def _labels(levels: dict[str, str], found: Texts) -> dict[str, str]:
     """For each spelling of a level, the one to show: the commonest, give or take its case."""
     merits: Counter[str] = Counter()
-    for text, count in found.frame.iter_rows():
+    for text, count in found.counts.items():
         if level := levels.get(text):
             # "Zürich" makes a better label than "ZÜRICH", unless it is a slip, as "Usa" would be.
             merits[level] += count * (

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from covary._errors import InputError, first_line
+from covary._files.categories import as_categories
 from covary._files.names import numbered_name, unique_names
 from covary._files.raw import RawTable, Remarks, Stretch
 from covary._files.readings import Reading
@@ -44,21 +45,23 @@ class Piece:
     def cells(
         self, names: Sequence[str], few: Collection[str] = ()
     ) -> tuple[dict[str, pl.Series], Remarks]:
-        """Text comes as strings, except that the columns with `few` texts may be categories."""
+        """The columns with `few` distinct texts come as categories. Other text may."""
         memory, positions, casts = self.memory or Memory(), self.file.positions, self.file.casts
         unread = [name for name in names if name not in memory.cells]
         if unread and memory.by_rows and memory.remarks:  # Others may be asked for next.
             known = memory.cells.keys() | memory.values.keys()
             unread = list(dict.fromkeys([*unread, *(n for n in positions if n not in known)]))
         if unread or memory.remarks is None:
-            coded = [positions[name] for name in unread if name in few and name not in casts]
+            coded = {positions[name] for name in unread if name in few and name not in casts}
             with errors_about(self.file.label):
                 columns, memory.remarks = self.stretch.read([positions[n] for n in unread], coded)
             for name, cells in zip(unread, columns, strict=True):
-                memory.cells[name] = (cells.cast(casts[name]) if name in casts else cells).alias(
-                    name
-                )
-        return {name: _as_text(memory.cells[name], name in few) for name in names}, memory.remarks
+                cast = cells.cast(casts[name]) if name in casts else cells
+                memory.cells[name] = cast.alias(name)
+        for name in names:
+            if name in few or isinstance(memory.cells[name].dtype, pl.Categorical):
+                memory.cells[name] = as_categories(memory.cells[name])
+        return {name: memory.cells[name] for name in names}, memory.remarks
 
 
 @dataclass(frozen=True)
@@ -150,8 +153,3 @@ def shared_notices(notices: Mapping[str, Sequence[str]]) -> list[str]:
             for notice, files in files_by_notice.items()
         ),
     ]
-
-
-def _as_text(cells: pl.Series, may_be_coded: bool) -> pl.Series:
-    coded = isinstance(cells.dtype, pl.Categorical)
-    return cells.cast(pl.String) if coded and not may_be_coded else cells

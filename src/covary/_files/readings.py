@@ -7,6 +7,8 @@ from typing import Self
 
 import polars as pl
 
+from covary._files.categories import by_level
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
@@ -20,7 +22,7 @@ class Reading:
         return cells
 
     def apply(self, cells: pl.Series) -> pl.Series:
-        return apply_readings(cells.to_frame(), {cells.name: self})[cells.name]
+        return by_level(cells, lambda texts: _parsed([texts], {self: [0]})[0])
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
@@ -37,17 +39,26 @@ class Convention:
         return self.chosen or self.shown_elsewhere()
 
 
-def apply_readings(texts: pl.DataFrame, readings: Mapping[str, Reading]) -> dict[str, pl.Series]:
+def apply_readings(
+    cells: Mapping[str, pl.Series], readings: Mapping[str, Reading]
+) -> dict[str, pl.Series]:
+    """The values of the columns that have a reading."""
+    strings: list[pl.Series] = []
+    values, positions = {}, defaultdict(list)
+    for name in filter(readings.__contains__, cells):
+        if cells[name].dtype == pl.String:
+            positions[readings[name]].append(len(strings))
+            strings.append(cells[name])
+        else:
+            values[name] = readings[name].apply(cells[name])
+    return values | {own.name: own for own in (_parsed(strings, positions) if strings else ())}
+
+
+def _parsed(strings: list[pl.Series], positions: Mapping[Reading, list[int]]) -> list[pl.Series]:
     """One query for all the columns, with one expression for those that share a reading."""
-    if not readings:
-        return {}
+    texts = pl.DataFrame(strings)
     # By position, since Polars takes a name such as "^a$" for a pattern.
-    positions = defaultdict(list)
-    for position, name in enumerate(texts.columns):
-        if name in readings:
-            positions[readings[name]].append(position)
     query = texts.lazy().select(reading.parse(pl.nth(at)) for reading, at in positions.items())
     # Sharing an expression's repeated parts repays its planning only for long columns.
     plan = pl.QueryOptFlags(comm_subexpr_elim=texts.height > texts.width)
-    values = query.collect(engine="in-memory", optimizations=plan)
-    return {column.name: column for column in values}
+    return query.collect(engine="in-memory", optimizations=plan).get_columns()

@@ -10,9 +10,9 @@ import polars as pl
 
 from covary._files import limits
 from covary._files.account import Account
-from covary._files.cells import CellReader, Survey, is_text
-from covary._files.columns import MOST_SAMPLE_ROWS, Judge, Verdict
-from covary._files.joining import join_columns
+from covary._files.categories import is_text, join_columns
+from covary._files.cells import CellReader, Survey
+from covary._files.columns import MOST_SAMPLE_ROWS, Judge, Trial
 from covary._files.levels import BooleanReading, LevelReading
 from covary._files.options import ReadOptions
 from covary._files.pieces import Piece, errors_about
@@ -20,6 +20,7 @@ from covary._files.raw import Remarks
 from covary._files.readings import Reading
 from covary._files.texts import Texts
 from covary._files.words import means_missing
+from covary._rounds import in_rounds
 from covary._shelf import InMemory
 from covary._workers import Workers
 
@@ -63,42 +64,39 @@ class FileTable:
     def load(self, names: Sequence[str]) -> list[pl.Series]:
         reader = self.reader(names)
         parts = self.workers.visit(lambda piece, _: reader(piece, names), self._items, "Loading")
-        return join_columns(parts)
+        return join_columns(list(parts))
 
     def settle(self, names: Sequence[str]) -> list[str]:
         """Decide how to read these columns, and give the notices."""
         account = Account()
-        verdicts = self._verdicts(names, account)
-        for name in filter(verdicts.__contains__, names):
+        trials = {name: self._trial(name) for name in names if is_text(self.schema[name])}
+        declared: dict[tuple[str, str], int] = {}
+
+        def ask(readings: Mapping[str, Reading | None]) -> Mapping[str, Texts]:
+            survey = self._survey(readings)
+            declared.update(survey.declared)
+            return survey.unread
+
+        verdicts = in_rounds(trials, ask)
+        typed = [name for name in names if name not in trials and self.options.na_values]
+        if typed or not trials:  # Without a trial, nothing has counted the rows.
+            ask(dict.fromkeys(typed))
+        for (name, word), count in declared.items():
+            account.lost(name, word, count, usual=True)
+        self._readings |= dict.fromkeys(names)
+        for name in trials:
             reading, lost = verdicts[name]
             account.decided(name, reading.notes)
-            among_words = isinstance(reading, LevelReading | BooleanReading)
             for text, count in lost.items():
-                account.lost(name, text, count, usual=among_words or means_missing(text))
-        # Levels that need no respelling need no work.
-        changing = {name: own for name, (own, _) in verdicts.items() if own != LevelReading()}
-        self._readings |= dict.fromkeys(names) | changing
+                account.lost(name, text, count, usual=_of_words(reading) or means_missing(text))
+            if reading != LevelReading():  # Levels that need no respelling need no work.
+                self._readings[name] = reading
         return account.notices()
 
-    def _verdicts(self, names: Sequence[str], account: Account) -> dict[str, Verdict]:
-        """All columns have their readings tried in the same rounds."""
-        trials = {name: self._judge.trial(name) for name in names if is_text(self.schema[name])}
-        tried = {name: next(trial) for name, trial in trials.items()}
-        survey = self._survey(dict.fromkeys(names if self.options.na_values else ()) | tried)
-        for (name, word), count in survey.declared.items():
-            account.lost(name, word, count, usual=True)
-        verdicts = {}
-        while tried:
-            unread: Mapping[str, Texts] = survey.unread
-            waiting, tried = tried, {}
-            for name in waiting:
-                try:
-                    with errors_about(self.label):
-                        tried[name] = trials[name].send(unread.get(name))
-                except StopIteration as end:
-                    verdicts[name] = end.value
-            survey = self._survey(tried) if tried else survey
-        return verdicts
+    def _trial(self, name: str) -> Trial:
+        judge = self._judge
+        with errors_about(self.label):
+            return (yield from judge.trial(name))
 
     def _survey(self, readings: Mapping[str, Reading | None]) -> Survey:
         reader, names, total = self._reader(readings), list(readings), Survey()
@@ -112,8 +110,8 @@ class FileTable:
         return total
 
     def _reader(self, readings: Mapping[str, Reading | None]) -> CellReader:
-        texts = [name for name, own in readings.items() if not own and is_text(self.schema[name])]
-        few = {name for name in texts if len(self._judge.samples[name]) < MOST_SAMPLE_ROWS * 0.9}
+        words = [n for n, own in readings.items() if is_text(self.schema[n]) and _of_words(own)]
+        few = {name for name in words if len(self._judge.samples[name]) < MOST_SAMPLE_ROWS * 0.9}
         return CellReader({n: own for n, own in readings.items() if own}, few, self.options)
 
     @cached_property
@@ -129,3 +127,7 @@ class FileTable:
     @property
     def _items(self) -> list[InMemory[Piece]]:
         return [InMemory(piece) for piece in self.pieces]
+
+
+def _of_words(reading: Reading | None) -> bool:
+    return reading is None or isinstance(reading, LevelReading | BooleanReading)

@@ -1,6 +1,7 @@
 """A column's distinct texts and their counts, which add over pieces in bounded memory."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -11,43 +12,50 @@ MOST_TEXTS = 100_000
 
 @dataclass(frozen=True)
 class Texts:
-    """In the order in which they first occur.
+    """A text may be listed once for each piece, until the list grows long.
 
     If there are too many, a sample stands for them. It goes by a hash, so the order of the rows
     cannot change it, and it holds every spelling of its texts and of the words for missing.
     """
 
-    frame: pl.DataFrame  # text, count
+    texts: pl.Series
+    rows: pl.Series
     complete: bool = True
 
     @classmethod
     def of(cls, cells: pl.Series) -> "Texts":
-        frame = cells.to_frame("text")
-        if cells.dtype == pl.String:
-            counted = frame.group_by("text", maintain_order=True).len("count")
-        else:  # Categories are counted several times as fast in no order.
-            counted = frame["text"].value_counts().sort("text")
-        return cls._limited(counted.drop_nulls().cast({"text": pl.String, "count": pl.Int64}), True)
+        filled = cells.drop_nulls() if cells.has_nulls() else cells
+        texts, rows = filled.alias("text").value_counts().get_columns()
+        return cls(texts.cast(pl.String), rows.cast(pl.Int64))._sampled()
 
     def __add__(self, other: "Texts") -> "Texts":
-        frame = pl.concat([self.frame, other.frame]).group_by("text", maintain_order=True).sum()
-        return self._limited(frame, self.complete and other.complete)
+        both = self.including(other)
+        if len(both.texts) <= MOST_TEXTS:
+            return both
+        merged = pl.DataFrame([both.texts, both.rows]).group_by("text").sum()
+        return Texts(merged["text"], merged["count"], both.complete)._sampled()
 
     def including(self, other: "Texts") -> "Texts":
         """With these texts too, however many that makes."""
-        frame = pl.concat([self.frame, other.frame]).unique(
-            "text", keep="first", maintain_order=True
-        )
-        return Texts(frame, self.complete)
+        texts, rows = pl.concat([self.texts, other.texts]), pl.concat([self.rows, other.rows])
+        return Texts(texts, rows, self.complete and other.complete)
 
-    @classmethod
-    def _limited(cls, frame: pl.DataFrame, complete: bool) -> "Texts":
-        if frame.height <= MOST_TEXTS:
-            return cls(frame, complete)
-        bare = frame["text"].str.strip_chars()
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Shuffled, so that the first few are a fair sample, and alike however the rows lie."""
+        order = self.texts.hash().arg_sort()
+        texts, rows = self.texts.gather(order).to_list(), self.rows.gather(order).to_list()
+        counts = dict.fromkeys(texts, 0)
+        for text, own in zip(texts, rows, strict=True):
+            counts[text] += own
+        return counts
+
+    def filter(self, kept: pl.Series) -> "Texts":
+        return Texts(self.texts.filter(kept), self.rows.filter(kept), complete=False)
+
+    def _sampled(self) -> "Texts":
+        if len(self.texts) <= MOST_TEXTS:
+            return self
+        bare = self.texts.str.strip_chars()
         keys = bare.str.to_lowercase().hash() * ~bare.is_in(sorted(MISSING_AMONG_LEVELS | DASHES))
-        return cls(frame.filter(keys <= keys.bottom_k(MOST_TEXTS).max()), False)
-
-    @property
-    def texts(self) -> pl.Series:
-        return self.frame["text"]
+        return self.filter(keys <= keys.bottom_k(MOST_TEXTS).max())

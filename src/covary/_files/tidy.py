@@ -8,10 +8,13 @@ import polars as pl
 
 from covary._files.raw import Remarks
 from covary._files.values import is_number
+from covary._files.words import unquoted
 
 
 def tidy_header(header: Sequence[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", name.strip()) for name in header]
+    names = [unicodedata.normalize("NFC", name.strip()) for name in header]
+    all_quoted = all(unquoted(name) != name for name in names if name)
+    return list(map(unquoted, names)) if all_quoted else names
 
 
 def without_filler_rows(frame: pl.DataFrame, header: Sequence[str]) -> tuple[pl.DataFrame, Remarks]:

@@ -1,22 +1,17 @@
 """Numbers written as text: decimal marks, thousands separators, currency and percent signs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
 from covary._errors import InputError
+from covary._files.measures import measure_pattern, shared_measure
 from covary._files.readings import Convention, Reading
 from covary._files.wording import quoted
-from covary._files.words import recognise, strays_allowed
-from covary._types import Floats
-
-if TYPE_CHECKING:
-    pass
+from covary._files.words import recognise, strays_allowed, unquoted, unquoted_cells
 
 # "1, 2, 3, 4+" is a scale whose last step is a word, not numbers with a stray.
 MOST_STEPS_OF_A_SCALE = 10
@@ -36,7 +31,8 @@ _CODES = (
 _UNIT = re.compile(rf"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[%£¥￥₠-₿฿円元]|(?:{_CODES})(?= |\)?$)")
 _SURELY_PLAIN = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]*[.,]?[0-9]*(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))")
-_ANY_DIGIT = re.compile(r"\d|inf|- *$", re.IGNORECASE)
+# No sign of a currency has four letters, so most words are turned down at a glance.
+_LIKELY = re.compile(r"(?![a-z]{4}(?<!infi)).*?(?:\d|inf|- *$)", re.IGNORECASE | re.DOTALL)
 
 
 def _grammar(decimal: str) -> str:
@@ -66,11 +62,18 @@ class NumberReading(Reading):
     whole: bool = False
     plain: bool = True
     units: tuple[str, ...] = ()
+    in_quotes: bool = False
+    measure: str | None = None
     zero_padded: bool = False
     # Every value so far is like 1.200, and one without a point would make the column ambiguous.
     needs_point: bool = False
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
+        if self.in_quotes:
+            cells = unquoted_cells(cells)
+        if self.measure:
+            cells, pattern = cells.str.strip_chars(), measure_pattern(self.measure)
+            cells = cells.str.extract(pattern).fill_null(cells.str.extract(pattern, 2))
         if not self.plain:
             cells = self._undressed(cells)
         elif self.decimal == ",":
@@ -102,31 +105,13 @@ class Codes(Reading):
     firm: bool = False
 
 
-def number_levels(levels: Sequence[str]) -> Floats | None:
-    """The values of a column's distinct texts, NaN for stray words; None if it is not numbers.
-
-    >>> number_levels(["1.5", "n/a", "2"]).tolist()
-    [1.5, nan, 2.0]
-    >>> number_levels(["01067", "10115"]) is None
-    True
-    """
-    try:
-        # Python itself writes a decimal point, so "1.200" needs no option here.
-        reading = decide_numbers(levels, Convention(shown_elsewhere=lambda: "."))
-    except InputError:
-        return None
-    if not isinstance(reading, NumberReading):
-        return None
-    return reading.apply(pl.Series(levels, dtype=pl.String)).cast(pl.Float64).to_numpy().copy()
-
-
 def is_number(text: str) -> bool:
     return _spelling(text) is not None
 
 
 def proven_decimals(texts: Collection[str]) -> set[str]:
     """The decimal marks that the values of a column prove, if it is numbers."""
-    spellings, _ = recognise(texts, _spelling, strays_allowed(len(texts)))
+    _, spellings, _ = _recognise(texts, strays_allowed(len(texts)))
     return set(_proofs(spellings))
 
 
@@ -135,8 +120,8 @@ def decide_numbers(
 ) -> NumberReading | Codes | None:
     """The reading of a column with these distinct texts, `declared` numeric or not."""
     allowed = len(texts) if declared else strays_allowed(len(texts))
-    spellings, strays = recognise(texts, _spelling, allowed)
-    if not spellings or (strays and not declared and _is_scale(spellings.values())):
+    measure, spellings, strays = _recognise(texts, allowed)
+    if not spellings or (strays and not declared and _is_scale(spellings.values(), measure)):
         return None
     if not declared and (reason := _why_codes(spellings.values())):
         return Codes(notes=(f"as categories, because of {reason} (--types overrides)",))
@@ -148,6 +133,7 @@ def decide_numbers(
     whole = all(_is_integer(spelling.bare, decimal) for spelling in fitting)
     plain = not grouped and all(spelling.plain for spelling in fitting)
     unmarked = not any(mark in s.bare for s in fitting for mark in ".,")
+    in_quotes = any(unquoted(text) != text.strip() for text in spellings)
     settled = bool(proofs) or (not unmarked and convention.settle() == decimal)
     in_doubt = not (proofs or unmarked or convention.chosen) and _marks_matter(spellings)
     return NumberReading(
@@ -155,11 +141,29 @@ def decide_numbers(
         whole=whole,
         plain=plain,
         units=units,
+        in_quotes=in_quotes,
+        measure=measure,
         zero_padded=declared,
         needs_point=plain and not (settled or unmarked),
         firm="%" not in units and (settled or (plain and (whole or not unmarked))),
-        notes=_notes(decimal, grouped, units, in_doubt),
+        notes=(*_dress_notes(in_quotes, measure, units), *_mark_notes(decimal, grouped, in_doubt)),
     )
+
+
+def _recognise(
+    texts: Collection[str], allowed: int
+) -> tuple[str | None, dict[str, _Spelling], int]:
+    """The unit of measure, the texts that are numbers in it, and the count of the others."""
+    spellings, strays = recognise(texts, _spelling, allowed)
+    if not strays or not (measure := shared_measure(texts, is_number)):
+        return None, spellings, strays
+    pattern = re.compile(measure_pattern(measure))
+
+    def measured(text: str) -> _Spelling | None:
+        match = pattern.match(unquoted(text))
+        return _spelling(match[1] or match[2]) if match else None
+
+    return measure, *recognise(texts, measured, allowed)
 
 
 def _spelling(text: str) -> _Spelling | None:
@@ -167,9 +171,11 @@ def _spelling(text: str) -> _Spelling | None:
         return None
     if match := _SURELY_PLAIN.fullmatch(text):
         return _Spelling("." if match[1] else ".,", text, "", True)
-    if not _ANY_DIGIT.search(text):
+    if not _LIKELY.match(text):
         return None
-    bare, unit = text.strip().translate(_TO_ASCII), ""
+    if (inner := unquoted(text)) != text.strip():
+        return _spelling(inner) if inner == unquoted(inner) else None
+    bare, unit = inner.translate(_TO_ASCII), ""
     if match := _UNIT.search(bare):
         bare, unit = f"{bare[: match.start()]} {bare[match.end() :]}".strip(), match[0]
         if bare == "-":  # Excel's accounting format writes zero as "$ -".
@@ -178,9 +184,9 @@ def _spelling(text: str) -> _Spelling | None:
     return _Spelling(fits, bare, unit, bool(_PLAIN.fullmatch(text))) if fits else None
 
 
-def _is_scale(spellings: Collection[_Spelling]) -> bool:
-    measured = sum(len(spelling.fits) == 1 for spelling in spellings) > len(spellings) / 2 > 1
-    return len(spellings) <= MOST_STEPS_OF_A_SCALE and not measured
+def _is_scale(spellings: Collection[_Spelling], measure: str | None) -> bool:
+    fractions = sum(len(spelling.fits) == 1 for spelling in spellings) > len(spellings) / 2 > 1
+    return len(spellings) <= MOST_STEPS_OF_A_SCALE and (bool(measure) or not fractions)
 
 
 def _why_codes(spellings: Collection[_Spelling]) -> str | None:
@@ -255,11 +261,14 @@ def _marks_matter(spellings: dict[str, _Spelling]) -> bool:
     return not any(all(mark in size for size in sizes) for mark in ".,")
 
 
-def _notes(decimal: str, grouped: bool, units: Sequence[str], in_doubt: bool) -> tuple[str, ...]:
-    notes = [f"without the sign {quoted(unit)}" for unit in units]
+def _dress_notes(in_quotes: bool, measure: str | None, units: Sequence[str]) -> list[str]:
+    notes = ["as numbers, without their quotes (--types overrides)"] * in_quotes
+    notes += [f"as numbers, without {quoted(measure)} (--types overrides)"] if measure else []
+    return notes + [f"without the sign {quoted(unit)}" for unit in units]
+
+
+def _mark_notes(decimal: str, grouped: bool, in_doubt: bool) -> list[str]:
     doubt = " (--decimal overrides)" if in_doubt else ""
     if grouped:
-        notes.append(f"with a {_MARK_NAMES[_OTHER_MARK[decimal]]} between thousands{doubt}")
-    elif decimal == "," or in_doubt:
-        notes.append(f"with a decimal {_MARK_NAMES[decimal]}{doubt}")
-    return tuple(notes)
+        return [f"with a {_MARK_NAMES[_OTHER_MARK[decimal]]} between thousands{doubt}"]
+    return [f"with a decimal {_MARK_NAMES[decimal]}{doubt}"] if decimal == "," or in_doubt else []

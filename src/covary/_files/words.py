@@ -1,7 +1,10 @@
-"""Words that mean missing, and how many other words a column of numbers or dates may hold."""
+"""Quotes around a text, words that mean missing, and how many other words values may be among."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import TypeVar
+
+import polars as pl
 
 Fact = TypeVar("Fact")
 
@@ -25,10 +28,23 @@ FEWEST_STRAYS_ALLOWED = 2
 MOST_STRAYS_ALLOWED = 1000
 MOST_OPENING_WORDS = 30
 
+# 'text', "text", and the ="007" and '007 that keep a spreadsheet from reading a number.
+_QUOTED = re.compile(r"""^(?:'([^']*)'|=?"([^"]*)"|'([-+\d][^']*))$""")
+
+
+def unquoted(text: str) -> str:
+    """Without the spaces and the quotes around it."""
+    bare = text.strip()
+    return _QUOTED.sub(r"\1\2\3", bare).strip() if bare.startswith(("'", '"', "=")) else bare
+
+
+def unquoted_cells(cells: pl.Expr) -> pl.Expr:
+    return cells.str.strip_chars().str.replace(_QUOTED.pattern, "${1}${2}${3}").str.strip_chars()
+
 
 def means_missing(text: str) -> bool:
     """Whether a text means missing in a column of numbers or dates."""
-    return text.strip().casefold() in _MISSING_AMONG_VALUES
+    return unquoted(text).casefold() in _MISSING_AMONG_VALUES
 
 
 def strays_allowed(distinct: int) -> int:

@@ -37,39 +37,41 @@ def rank_classes(tally: Tally, classes: int = RANK_CLASSES) -> Counts:
     # Cutting out a common value can split a class in two, so try again with fewer.
     for aim in range(classes, 0, -1):
         size = class_size(counts, aim)
-        common = np.flatnonzero(counts >= size)
-        starts = _cut_by_mid_rank(counts, aim, size)
-        starts = np.union1d(starts, np.concatenate([common, common[common + 1 < len(counts)] + 1]))
+        common = (counts >= size).nonzero()[0]
+        starts = _starts(len(counts), *_mid_rank_cuts(counts, aim, size), common, common + 1)
         if len(starts) <= classes:
             break
     return starts
 
 
+def _starts(values: int, *cuts: Counts) -> Counts:
+    """Each once, in order. They are so few that Python's sets beat NumPy's."""
+    return np.array(sorted(set(np.concatenate(cuts).tolist()) - {values}))
+
+
 def _equal_shares(rows: int, classes: int) -> Counts:
-    """What `_cut_by_mid_rank` gives when nothing ties, without a pass over the values."""
+    """What `_mid_rank_cuts` gives when nothing ties, without a pass over the values."""
     lower, upper = _cut_ranks(rows, classes)
-    return np.append(np.ceil(lower - 0.5), np.floor(upper + 0.5)).astype(np.int64)
+    return np.concatenate([np.ceil(lower - 0.5), np.floor(upper + 0.5)]).astype(np.int64)
 
 
 def class_size(counts: Counts, classes: int) -> float:
     """The size at which `classes` classes are full, if no value counts for more than one."""
-    rows, common = float(counts.sum()), 0
-    while True:
-        size = rows / (classes - common)
-        larger = counts[counts > size]
-        if len(larger) <= common:
-            return size
-        rows, common = float(counts.sum() - larger.sum()), len(larger)
+    rows = int(counts.sum())
+    size, common = rows / classes, 0
+    while len(larger := counts[counts > size]) > common:
+        common = len(larger)
+        size = (rows - int(larger.sum())) / (classes - common)
+    return size
 
 
-def _cut_by_mid_rank(counts: Counts, classes: int, heaviest: float) -> Counts:
+def _mid_rank_cuts(counts: Counts, classes: int, heaviest: float) -> tuple[Counts, Counts]:
     weights, ends = np.minimum(counts, heaviest), counts.cumsum()
     # Whole numbers are added up apart, so that lumping values together changes no rounding.
     if (capped := counts > heaviest).any():
         ends = np.where(capped, 0, counts).cumsum() + heaviest * capped.cumsum()
     middles, (lower, upper) = ends - weights / 2, _cut_ranks(ends[-1], classes)
-    starts = np.union1d(middles.searchsorted(lower), middles.searchsorted(upper, "right"))
-    return starts[starts < len(weights)].astype(np.int64)
+    return middles.searchsorted(lower), middles.searchsorted(upper, "right")
 
 
 def _cut_ranks(total: float, classes: int) -> tuple[Floats, Floats]:
@@ -92,8 +94,10 @@ class ClassicClasses:
         if len(values) == 1:
             return each_value(tally)
         if self.binning == "quantile":
-            return _cut_by_mid_rank(tally.counts, bins, float(rows))
+            return _starts(len(values), *_mid_rank_cuts(tally.counts, bins, float(rows)))
         if self.binning == "uniform":
-            edges = np.linspace(values[0], values[-1], bins + 1)[:-1]
+            # A quarter is exact, and keeps the range from overflowing.
+            shrink = 4 if max(-values[0], values[-1]) > 1 else 1
+            edges = shrink * np.linspace(values[0] / shrink, values[-1] / shrink, bins + 1)[:-1]
             return np.unique(values.searchsorted(edges))
         return np.flatnonzero(np.diff(np.rint(tally.zscores() * self.factor), prepend=-np.inf))

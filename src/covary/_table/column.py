@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from covary._types import Floats, Mask
+from covary._types import Counts, Floats, Mask
 
 ColumnType = Literal["numeric", "boolean", "date", "duration", "ordinal", "categorical", "other"]
 
@@ -39,6 +39,12 @@ def as_levels(texts: pl.Series) -> Sequence[str]:
 
 def as_texts(levels: Sequence[str]) -> pl.Series:
     return levels.texts if isinstance(levels, ManyLevels) else pl.Series(levels, dtype=pl.String)
+
+
+def take_levels(levels: Sequence[str], positions: Counts) -> list[str]:
+    if isinstance(levels, ManyLevels):
+        return levels.texts.gather(positions).to_list()
+    return [levels[position] for position in positions.tolist()]
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,28 @@
 """From a Polars or pandas Series, an array or a list to a `Column`."""
 
 import datetime as dt
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from covary._errors import InputError
-from covary._files.values import number_levels
+from covary._files.categories import as_categories, levels_of
 from covary._files.wording import counted
-from covary._table.column import MISSING_LEVEL, Column, ColumnType, as_levels, show_value
+from covary._table.column import MISSING_LEVEL, Column, ColumnType, as_levels, as_texts, show_value
 from covary._table.dictionary import ROWS_WORTH_HASHING, find_dictionary
-from covary._types import Floats
+from covary._table.text_values import read_values
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _LARGEST_EXACT_INTEGER = 2**53
 _FEW = 2**12 - 1
 _MICROSECONDS_IN_A_DAY = 86_400e6
-_TEXTS_SAMPLED, _MANY_TEXTS = 2000, 1950
+_TEXTS_SAMPLED, _MANY_TEXTS, _ROWS_WORTH_SAMPLING = 2000, 1950, 20_000
 
 
 def is_pandas(data: object) -> bool:
@@ -66,6 +64,10 @@ def _as_stored(name: str, data: Any) -> tuple[Column, bool]:
 
 def _from_polars(name: str, series: pl.Series) -> Column:
     dtype = series.dtype
+    if isinstance(dtype, pl.String | pl.Categorical):
+        return _from_text(name, series)
+    if isinstance(dtype, pl.Float64 | pl.Int64):
+        return _from_array(name, series.to_numpy())
     if dtype.is_nested() or dtype == pl.Binary:
         return _unsupported(name, len(series), f"{dtype.base_type()} values".lower())
     if dtype == pl.Object:
@@ -73,8 +75,6 @@ def _from_polars(name: str, series: pl.Series) -> Column:
     if isinstance(dtype, pl.Enum):
         positions = series.to_physical().cast(pl.Float64).to_numpy()
         return Column(name, "ordinal", positions, dtype.categories.to_list())
-    if isinstance(dtype, pl.String | pl.Categorical):
-        return _from_text(name, series)
     if dtype == pl.Date:
         return Column(name, "date", series.to_physical().to_numpy() * _MICROSECONDS_IN_A_DAY)
     if dtype == pl.Time:
@@ -86,19 +86,18 @@ def _from_polars(name: str, series: pl.Series) -> Column:
 
 
 def _from_text(name: str, series: pl.Series) -> Column:
-    if series.dtype == pl.String and series.head(_TEXTS_SAMPLED).n_unique() > _MANY_TEXTS:
+    long = series.dtype == pl.String and len(series) > _ROWS_WORTH_SAMPLING
+    if long and series.head(_TEXTS_SAMPLED).n_unique() > _MANY_TEXTS:
         # Polars' categories are slow to build if there are many.
         rows = series.to_frame("text").with_row_index()
         first = rows.select(pl.col("index").first().over("text")).to_series().to_numpy()
         is_level = (first == np.arange(len(first))) & series.is_not_null().to_numpy()
         numbers = np.where(is_level, is_level.cumsum(dtype=np.int32) - 1, MISSING_LEVEL)
         return Column(name, "categorical", numbers[first], as_levels(series.filter(is_level)))
-    if not isinstance(series.dtype, pl.Categorical) or series.dtype.categories.is_global():
-        # Polars' default categories hold the levels of all other columns too.
-        series = series.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
-    index = series.to_physical().cast(pl.Int32, wrap_numerical=True).fill_null(MISSING_LEVEL)
-    levels = cast(pl.Categorical, series.dtype).categories.to_series()
-    return Column(name, "categorical", index.to_numpy(), as_levels(levels))
+    series = as_categories(series)
+    index = series.to_physical().cast(pl.Int32, wrap_numerical=True)
+    index = index.fill_null(MISSING_LEVEL) if index.has_nulls() else index
+    return Column(name, "categorical", index.to_numpy(), as_levels(levels_of(series)))
 
 
 def _from_pandas(name: str, series: Any) -> Column:
@@ -213,20 +212,14 @@ def _unsupported(name: str, rows: int, what: str) -> Column:
 
 
 def _read_text(column: Column) -> Column:
-    """Numbers and ISO dates that a frame holds as text."""
-    name, levels = column.name, column.levels
-    if levels and all(map(_ISO_DATE.fullmatch, levels)):
-        try:
-            return _spread(_from_array(name, np.array(levels, "M8[us]")), column.values)
-        except ValueError:  # such as a 13th month: these are codes after all
-            return column
-    numbers = number_levels(levels) if levels else None
-    # Whole numbers with no stray word among them were made text on purpose: they are codes.
-    if numbers is None or (numbers == np.round(numbers)).all():
-        return column
-    parsed = _spread(Column(name, "numeric", numbers), column.values)
+    """Numbers and dates that a frame holds as text."""
+    found = read_values(column.levels)
+    if found.values is None or found.codes:
+        return replace(column, note="; ".join(found.notes)) if found.notes else column
+    parsed = _spread(_from_polars(column.name, found.values), column.values)
     words = int(parsed.gaps().sum() - column.gaps().sum())
-    return replace(parsed, note=f"{counted(words, 'word')} read as missing" if words else None)
+    notes = [*found.notes, f"{counted(words, 'word')} read as missing"] if words else found.notes
+    return replace(parsed, note="; ".join(notes) or None)
 
 
 def _as_categorical(column: Column) -> Column:
@@ -235,9 +228,7 @@ def _as_categorical(column: Column) -> Column:
     few = find_dictionary(column.values, _FEW) if len(column.values) >= ROWS_WORTH_HASHING else None
     distinct, index = np.unique(few.values if few else column.values, return_inverse=True)
     levels = [show_value(float(v) + 0, column.type, column.levels, 17) for v in distinct if v == v]
-    if few and len(levels) == len(
-        index
-    ):  # Each entry is a level, so the rows can stay as they are.
+    if few and len(levels) == len(index):  # Each entry is a level, so the rows can stay.
         return Column(
             column.name, "categorical", few.index.view(np.int16), [levels[k] for k in index]
         )
@@ -248,15 +239,14 @@ def _as_categorical(column: Column) -> Column:
 def _as_numeric(column: Column) -> Column:
     if column.ordered:
         return Column(column.name, "numeric", column.values, note=column.note)
-    numbers = number_levels(column.levels)
-    if numbers is None:
+    if (numbers := read_values(column.levels).values) is None:
         numbers = _strict_numbers(column.name, column.levels)
-    return _spread(Column(column.name, "numeric", numbers), column.values)
+    return replace(_spread(_from_polars(column.name, numbers), column.values), type="numeric")
 
 
-def _strict_numbers(name: str, levels: Sequence[str]) -> Floats:
-    numbers = pl.Series(levels, dtype=pl.String).str.strip_chars().cast(pl.Float64, strict=False)
+def _strict_numbers(name: str, levels: Sequence[str]) -> pl.Series:
+    numbers = as_texts(levels).str.strip_chars().cast(pl.Float64, strict=False)
     if numbers.has_nulls():
         word = min(levels[position] for position in numbers.is_null().arg_true())
         raise InputError(f"Column {name!r} cannot be numeric: it holds {word!r}.")
-    return numbers.to_numpy()
+    return numbers

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from covary._table.column import Column, ManyLevels
 from covary._table.counts import Codes as Codes
-from covary._table.groups import ROWS_WORTH_A_THREAD, in_groups, packed
+from covary._table.groups import map_columns
 from covary._table.kept import KeptChunks
 from covary._table.parts import Parts
 from covary._table.profile import Profile
@@ -78,28 +78,20 @@ def encode_source(source: Source, profiles: Sequence[Profile]) -> CodedTable:
         from covary._table.tall.steps import encode_parts
 
         return encode_parts(source.chunks, profiles)
-    workers = source.workers
-    chunks = [
-        encode(chunk, profiles, workers.threads, workers.progress) for chunk in source.chunks()
-    ]
+    chunks = [encode(chunk, profiles, source.workers) for chunk in source.chunks()]
     return CodedTable(profiles, chunks)
 
 
 def encode(
-    chunk: Chunk, profiles: Sequence[Profile], threads: int = 1, progress: bool | None = False
+    chunk: Chunk, profiles: Sequence[Profile], workers: Workers = Workers(progress=False)
 ) -> Codes:
     by_name = {column.name: column for column in chunk}
-    rows = len(chunk[0].values)
-    codes = empty_codes(profiles, rows)
+    codes = empty_codes(profiles, len(chunk[0].values))
 
-    def fill(group: Sequence[int]) -> None:
-        columns = packed([by_name[profiles[position].name] for position in group])
-        for position, column in zip(group, columns, strict=True):
-            codes[position] = class_numbers(column, profiles[position])
+    def fill(position: int, column: Column) -> None:
+        codes[position] = class_numbers(column, profiles[position])
 
-    groups = in_groups(range(len(profiles)), rows)
-    workers = Workers(threads if rows >= ROWS_WORTH_A_THREAD else 1, progress=progress)
-    list(workers.track("Encoding", workers.map(fill, groups), len(groups)))
+    map_columns(fill, [by_name[profile.name] for profile in profiles], workers, "Encoding")
     return codes
 
 

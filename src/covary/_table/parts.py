@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from covary._files.joining import join_series
+from covary._files.categories import join_series
 from covary._shelf import Kept
 from covary._table.column import Column
 from covary._table.convert import to_column

@@ -26,8 +26,8 @@ def slabs(columns: int, rows: int) -> Iterator[slice]:
 
 def standardised(columns: Sequence[NDArray[Any]], rows: slice, scales: Floats) -> Floats:
     block = np.array([values[rows] for values in columns], dtype=np.float64)
-    block -= scales[:, :1]
-    block *= scales[:, 1:]
+    block *= scales[:, 1:]  # first, since the difference of two huge values may overflow
+    block -= scales[:, :1] * scales[:, 1:]
     return block
 
 

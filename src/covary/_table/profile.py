@@ -3,18 +3,16 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 
 import numpy as np
 
 from covary._errors import InputError
 from covary._table.classes import MOST_LEVELS, ClassRule, each_value
 from covary._table.column import Column, ColumnType, joined, show_value
-from covary._table.groups import ROWS_WORTH_A_THREAD, in_groups, packed
+from covary._table.groups import map_columns
 from covary._table.parts import Parts
 from covary._table.source import Source
 from covary._table.tally import LevelTally, Tally
-from covary._threads import thread_map
 from covary._types import Counts, Floats
 
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
@@ -75,15 +73,10 @@ def profile_source(source: Source, rules: Rules) -> list[Profile]:
         from covary._table.tall.steps import profile_parts
 
         return profile_parts(source.chunks, rules)
-    columns = list(zip(*source.chunks(), strict=True))
-    rows = sum(len(part.values) for part in columns[0]) if columns else 0
-
-    def work(group: Sequence[Sequence[Column]]) -> list[Profile]:
-        return [profile_column([column], rules) for column in packed(list(map(joined, group)))]
-
-    groups = in_groups(columns, rows)
-    found = thread_map(work, groups, source.workers.threads if rows >= ROWS_WORTH_A_THREAD else 1)
-    return list(chain.from_iterable(source.workers.track("Profiling", found, len(groups))))
+    columns = list(map(joined, zip(*source.chunks(), strict=True)))
+    return map_columns(
+        lambda _, column: profile_column([column], rules), columns, source.workers, "Profiling"
+    )
 
 
 def profile_column(parts: Sequence[Column], rules: Rules) -> Profile:
@@ -103,10 +96,10 @@ def profile_tally(column: Column, tally: Tally | LevelTally, rules: Rules) -> Pr
         counts, pooled = tally.counts, tally.distinct - len(tally.levels)
         if pooled:
             counts = np.append(counts, tally.present - counts.sum())
-        note = f"the {pooled:,} rarest levels are pooled" if pooled else None
+        note = f"the {pooled:,} rarest levels are pooled" if pooled else column.note
         return Profile(*facts, note=note, counts=counts, levels=tally.levels)
     starts = class_starts(column, tally, rules)
-    ends = np.append(starts[1:], len(tally.values))
+    ends = np.concatenate([starts[1:], [len(tally.values)]])
     return Profile(
         *facts,
         skipped=None if len(starts) + (rules.gaps_count and tally.missing) > 1 else "one class",

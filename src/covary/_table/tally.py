@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from covary._table.column import MOST_LEVELS, Column, as_texts
+from covary._table.column import MOST_LEVELS, Column, as_texts, take_levels
 from covary._table.dictionary import ROWS_WORTH_HASHING, find_dictionary
+from covary._table.products import centre_and_scale
 from covary._types import Counts, Floats, Mask
 
 _FEW_VALUES = 1023
@@ -67,9 +68,10 @@ class Tally:
         return are_whole(self.values)
 
     def zscores(self) -> Floats:
-        centred = self.values - np.sum(self.values * self.counts) / self.present
-        centred /= 2.0 ** np.frexp(np.abs(centred).max())[1]  # exact, and no square overflows
-        centred -= np.sum(centred * self.counts) / self.present  # what a large offset rounded off
+        centre, scale = centre_and_scale(*self.values[[0, len(self.values) // 2, -1]])
+        centred = self.values * scale - centre * scale
+        for _ in range(2):  # The second time takes what the first rounded off.
+            centred -= np.sum(centred * self.counts) / self.present
         zscores: Floats = centred / np.sqrt(np.sum(centred**2 * self.counts) / (self.present - 1))
         return zscores
 
@@ -96,12 +98,13 @@ class LevelTally:
             least = np.partition(counts, -MOST_LEVELS)[-MOST_LEVELS]
             kept, tied = np.flatnonzero(counts > least), np.flatnonzero(counts == least)
             # Of levels as common, those first in the alphabet, so that row order cannot matter.
-            texts = as_texts(levels).gather(tied).to_frame("text").with_row_index()
-            first = texts.bottom_k(MOST_LEVELS - len(kept), by="text")["index"].to_numpy()
+            ties = as_texts(levels).gather(tied).to_frame("text").with_row_index()
+            first = ties.bottom_k(MOST_LEVELS - len(kept), by="text")["index"].to_numpy()
             kept = np.append(kept, tied[first])
-        by_text = sorted((levels[position], position) for position in kept.tolist())
-        own = counts[[position for _, position in by_text]]
-        return cls([text for text, _ in by_text], own, missing, int(counts.sum()), len(used))
+        texts = take_levels(levels, kept)
+        order = sorted(range(len(texts)), key=texts.__getitem__)
+        own = counts[kept[order]]
+        return cls([texts[k] for k in order], own, missing, int(counts.sum()), len(used))
 
 
 def level_counts(column: Column) -> Counts:

@@ -110,7 +110,7 @@ def draft_column(
         keys, whole = seen.view(np.uint64), are_whole(seen)
         if moments:
             with np.errstate(all="ignore"):  # An infinity is refused later.
-                scaled = (column.floats() - guess.centre) * guess.scale
+                scaled = guess.scaled(column.floats())
                 scaled = scaled[~np.isnan(scaled)] if tally.missing else scaled
                 sums = np.array([scaled.sum(), np.square(scaled).sum()])
     else:

@@ -24,6 +24,7 @@ _MOST_KEPT = 0.25
 # Chunks that differ more than this, in multiples of the variance of chance, show a drift.
 _MOST_DISAGREEMENT = 5
 _MOST_PROBES = 2048
+_MOST_BITS_OFF = 400
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,19 @@ class Guess:
         """One value for all those in each stretch that is only counted."""
         return self.edges[1::2]
 
-    def dropped(self) -> "Guess":
-        return Guess(self.centre, self.scale)
+    @property
+    def scaling(self) -> tuple[float, float]:
+        return self.centre, self.scale
+
+    def scaled(self, values: Floats) -> Floats:
+        return values * self.scale - self.centre * self.scale
+
+    def dropped(self, ends: Tally) -> "Guess":
+        """No cuts; and another scaling if, between these ends, this one would spoil the squares."""
+        low, high = ends.values[[0, -1]]
+        centre, scale = centre_and_scale(low, np.clip(self.centre, low, high), high)
+        fits = centre == self.centre and abs(np.log2(scale) - np.log2(self.scale)) < _MOST_BITS_OFF
+        return Guess(*self.scaling) if fits else Guess(centre, scale)
 
 
 @dataclass(frozen=True)
@@ -71,8 +83,7 @@ def _samples(chunk: Sequence[Column]) -> list[_Sample]:
 
 
 def _sample(column: Column) -> _Sample:
-    rising = column.values.astype(np.float64)
-    rising.sort()
+    rising = np.sort(column.floats())
     rising = rising[: rising.searchsorted(np.nan)]
     distinct = np.count_nonzero(rising[1:] != rising[:-1])
     sample = rising[min(STRIDE, len(rising)) // 2 :: STRIDE].copy()

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from covary._table.classes import RANK_CLASSES, class_size, rank_classes
+from covary._table.classes import RANK_CLASSES, ClassicClasses, class_size, rank_classes
 from covary._table.column import as_levels
 from covary._table.profile import UNIQUE_SHARE, Rules, class_starts, reason_to_skip
 from covary._table.tall.distinct import estimate
@@ -53,7 +53,7 @@ class LumpedTally(Tally):
     def zscores(self) -> Floats:
         (total, squares), n = self.facts.moments, self.present
         sd = np.sqrt((squares - total * total / n) / (n - 1))
-        zscores: Floats = ((self.values - self.guess.centre) * self.guess.scale - total / n) / sd
+        zscores: Floats = (self.guess.scaled(self.values) - total / n) / sd
         return zscores
 
 
@@ -88,6 +88,8 @@ def settle_values(facts: Facts, guess: Guess, rules: Rules, most: int) -> Inquir
     ends, present = facts.ends, facts.present
     if ends.distinct < 2:
         return ends
+    if isinstance(rules.classes, ClassicClasses) and guess.dropped(ends).scaling != guess.scaling:
+        return None
     upto = np.array([ends.counts[0], present])
     ranks = _Ranks(ends.values, upto - ends.counts, upto).adding(guess.probes, *facts.ranks)
     few = not len(guess.edges) and estimate(facts.registers, present) <= most

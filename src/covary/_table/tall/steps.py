@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from covary._rounds import in_rounds
 from covary._shelf import BYTES_IN_MEMORY, Kept, Shelf
 from covary._table.classes import ClassicClasses
 from covary._table.column import Column
@@ -23,7 +25,6 @@ from covary._table.tall.distinct import registers_for
 from covary._table.tall.draft import Draft, Facts, draft_column
 from covary._table.tall.pilot import Guess, guess_cuts
 from covary._table.tall.settle import (
-    Inquiry,
     LumpedTally,
     Question,
     settle_levels,
@@ -31,7 +32,6 @@ from covary._table.tall.settle import (
 )
 from covary._table.tally import LevelTally, Tally
 from covary._types import Floats
-from covary._workers import Workers
 
 VALUES_LISTED = 3_000_000  # at once, for all columns together
 FEWEST_LISTED = 2000
@@ -58,8 +58,8 @@ class _Drafting:
         drafts, facts, columns = {}, [], []
         for name, stored in zip(names, self.reader.stored(part, names), strict=True):
             column = self.reader.convert(name, stored)
-            # How text reads as numbers depends on all of it.
-            regular = not (column.type == "numeric" and is_text(stored))
+            # How text reads as numbers, or as dates that need a word, depends on all of it.
+            regular = not (is_text(stored) and (column.type == "numeric" or column.note))
             drafts[name], own = draft_column(
                 column, self.guesses[name], registers, self.moments, regular
             )
@@ -74,7 +74,7 @@ class _Drafting:
         sums = np.zeros((6, len(columns), len(columns)))
         used = np.flatnonzero([column.type in ("numeric", "boolean") for column in columns])
         if len(used) > 1:
-            scales = np.array([(guess.centre, guess.scale) for guess in self.guesses.values()])
+            scales = np.array([guess.scaling for guess in self.guesses.values()])
             x, y = np.triu_indices(len(used), 1)
             with np.errstate(all="ignore"):
                 values = [columns[position].values for position in used.tolist()]
@@ -99,9 +99,9 @@ def profile_parts(parts: Parts, rules: Rules) -> list[Profile]:
             if own.regular and name not in profiles
         }
         irregular = [name for name, own in facts.items() if not own.regular]
-        for name, tally in _pursue(inquiries, parts.drafts, parts.workers).items():
+        for name, tally in in_rounds(inquiries, partial(_ask, parts)).items():
             if tally is None:
-                guesses[name] = guesses[name].dropped()
+                guesses[name] = guesses[name].dropped(facts[name].ends)
             elif isinstance(tally, LevelTally) and _reads_otherwise(
                 parts.reader([name]), name, tally
             ):
@@ -139,35 +139,17 @@ def _read(parts: Parts, guesses: Mapping[str, Guess], rules: Rules) -> dict[str,
     return dict(zip(names, total, strict=True))
 
 
-def _pursue(
-    inquiries: Mapping[str, Inquiry], drafts: Sequence[Kept[Drafts]], workers: Workers
-) -> dict[str, Tally | LevelTally | None]:
-    """All columns put their questions in the same rounds."""
-    answers, settled = dict.fromkeys(inquiries), {}
-    while answers:
-        questions = {}
-        for name, answer in answers.items():
-            try:
-                questions[name] = inquiries[name].send(answer)
-            except StopIteration as end:
-                settled[name] = end.value
-        answers = _ask(questions, drafts, workers) if questions else {}
-    return settled
-
-
-def _ask(
-    questions: Mapping[str, Question], drafts: Sequence[Kept[Drafts]], workers: Workers
-) -> dict[str, Any]:
+def _ask(parts: Parts, questions: Mapping[str, Question]) -> dict[str, Any]:
     def work(chunk: Drafts, number: int) -> list[Any]:
         return [question.ask(chunk[name], number) for name, question in questions.items()]
 
     def merged() -> list[Any]:
         by_column = zip(questions.values(), zip(*replies, strict=True), strict=True)
-        return list(workers.local.map(lambda own: own[0].merge(list(own[1])), by_column))
+        return list(parts.workers.local.map(lambda own: own[0].merge(list(own[1])), by_column))
 
     replies: list[list[Any]] = []
     held = 0
-    for reply in workers.visit(work, drafts, "Finding classes"):
+    for reply in parts.workers.visit(work, parts.drafts, "Finding classes"):
         replies.append(reply)
         held += sum(map(_size, reply))
         if held > _MOST_VALUES_UNMERGED or len(replies) > _ANSWERS_MERGED_AT_ONCE:
