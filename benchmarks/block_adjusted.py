@@ -1,5 +1,7 @@
 """The tests for two blocks on series, and given controls: false positives and power at 0.05."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from common import arguments, verdict
@@ -17,7 +19,7 @@ def rate(pvalues):
 
 
 def report(name, n, pvalues):
-    """Runs x two tests, or two sizes of block. Too few runs get no verdict."""
+    """Runs x tests, or runs x sizes of block. Too few runs get no verdict."""
     rates, none = rate(pvalues), np.isnan(pvalues).mean(axis=0)
     cells = (
         f"{r:.3f}" + f" (no p-value {m:.2f})" * bool(m) for r, m in zip(rates, none, strict=True)
@@ -60,22 +62,21 @@ def linked_series(options):
         print(f"{link_name:7} {'AR(1), 0.5':18}", *(f"{r:.2f}" for r in rate(found)))
 
 
-def common_causes(options):
-    """The two rates are for blocks of 3 and of 20 children."""
-    for n, runs in (300, 20), (3000, 2):
-        rng, every = np.random.default_rng(options.seed), []
-        for name, model in MODELS.items():
-            if model.get("kind") != "gaps":
-                tables = (children(rng, n, **model) for _ in range(int(runs * options.scale)))
-                found = [given_causes(pl.DataFrame(table), given) for table, given in tables]
-                report(name, n, found)
-                every += found
-        report("all", n, every)
+def common_causes(n, sizes, options):
+    """A rate for each size of block."""
+    rng, every = np.random.default_rng(options.seed), []
+    for name, model in MODELS.items():
+        if model.get("kind") != "gaps":
+            tables = (children(rng, n, **model) for _ in range(int(20 * options.scale)))
+            found = [given_causes(pl.DataFrame(table), given, sizes) for table, given in tables]
+            report(name, n, found)
+            every += found
+    report("all", n, every)
 
 
-def given_causes(table, given):
+def given_causes(table, given, sizes):
     own = table.drop(given)
-    sides = ((own[:, :p], own[:, -p:]) for p in (3, 20))
+    sides = ((own[:, :p], own[:, -p:]) for p in sizes)
     return [covary.independence_test(*s, given=table[given], n_jobs=1).pvalue for s in sides]
 
 
@@ -95,7 +96,8 @@ def linked_children(options):
 PARTS = {
     "series": independent_series,
     "series-power": linked_series,
-    "controls": common_causes,
+    "controls": partial(common_causes, 300, (3, 20)),
+    "controls-tall": partial(common_causes, 3000, (3,)),
     "controls-power": linked_children,
 }
 

@@ -130,6 +130,7 @@ PARTS = {
     "adaptive": adaptive,
     "adjusted": adjusted,
     "wide": lambda _: whole_process("independence_test", 100, 20_000, 100, 2000),
+    "tall": lambda _: whole_process("independence_test", 30_000, 10, 10, 600),
     "memory": lambda _: whole_process("hsic_test", 30_000, 20, 20, 600),
 }
 

@@ -156,4 +156,4 @@ def test_an_interrupt_leaves_no_work_running(rng, monkeypatch):
     count = -1
     while count < (count := len(started)):  # until the threads have gone quiet
         time.sleep(0.2)
-    assert count < 200  # of 3,160 tiles
+    assert count < 100  # of 820 tiles

@@ -31,7 +31,8 @@ def row_bands(n: int, most_rows: int) -> list[slice]:
 def tile_rows(sides: Sequence[Points]) -> int:
     """The height of a tile, where one of each of these sides is held at a time."""
     if sides[0].on_host:
-        return HOST_TILE_ROWS
+        # Threads wait for each other at every step, so once tiles are many, larger ones are better.
+        return HOST_TILE_ROWS * (2 if sides[0].n > 16 * HOST_TILE_ROWS else 1)
     if not on_gpu(sides[0].values):
         return OTHER_TILE_ROWS
     return GPU_TILE_ROWS if len(sides) <= 2 else GPU_TILE_ROWS // 2

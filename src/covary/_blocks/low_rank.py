@@ -41,11 +41,11 @@ class Factor:
 
     @classmethod
     def of(cls, features: FeatureMap, n: int, hold: bool) -> "Factor":
-        width = len(features(slice(1))) + 1
         if hold:
             whole = features(slice(n))
-            lines = _centred_lines(whole, whole.mean(axis=1))
-            return cls(width, lambda rows: lines[:, rows])
+            lines = _centred_lines(whole, whole.sum(axis=1) / n)
+            return cls(len(lines), lambda rows: lines[:, rows])
+        width = len(features(slice(1))) + 1
         mean = sum(features(rows).sum(axis=1) for rows in _bands(n, width)) / np.float64(n)
         return cls(width, lambda rows: _centred_lines(features(rows), np.asarray(mean)))
 
@@ -93,8 +93,12 @@ def factor_inner(factors: Sequence[Factor], x: Indices, y: Indices, n: int, thre
 
 
 def factor_s2(factor: Factor, n: int) -> float:
-    alone = [factor]
-    return float(_all_inner(alone, alone, n, threads=1)[0, 0])
+    cross, trace = np.zeros((factor.width, factor.width)), 0.0
+    for lines in map(factor.lines, _bands(n, factor.width)):
+        cross += lines @ lines.T
+        trace += lines[-1].sum()
+    diagonals = cross[-1, -1]
+    return float(u_inner(np.square(cross[:-1, :-1]).sum() - diagonals, diagonals, trace**2, n))
 
 
 def _all_inner(left: list[Factor], right: list[Factor], n: int, threads: int) -> Floats:
@@ -130,7 +134,7 @@ def _stacked(factors: list[Factor], rows: slice) -> tuple[Floats, Floats]:
 
 
 def _bands(n: int, width: int) -> list[slice]:
-    return row_bands(n, int(np.clip(_ENTRIES_AT_ONCE // width, 1024, 2048)))
+    return row_bands(n, min(max(int(_ENTRIES_AT_ONCE // width), 1024), 2048))
 
 
 def _centred_lines(features: Floats, mean: Floats) -> Floats:

@@ -7,6 +7,7 @@ their evidence is pooled as well as judged one by one.
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.fft import next_fast_len, rfft
 from scipy.special import gammaincc, ndtr
 
 from covary._blocks.gram import Gram
@@ -65,7 +66,7 @@ def _group_pvalues(lines: np.ndarray) -> Floats:
     independent = np.clip(count * count / max(shared.var(), 1e-30), 1, count)
     ramp = np.arange(1 - n, n, 2, dtype=np.float32) / n
     trends = np.square(lines @ ramp) / (ramp @ ramp)
-    waves = np.fft.rfft(lines, _quick_length(n))[:, 1:]
+    waves = rfft(lines, next_fast_len(n))[:, 1:]
     power = (np.square(waves.real) + np.square(waves.imag)) / n
     slowest, slow = min(_SLOWEST, power.shape[1]), max(power.shape[1] * 2 // _SLOW_SHARE, 1)
     sums = np.array([trends / 2, power[:, :slowest].sum(axis=1), power[:, :slow].sum(axis=1)])
@@ -75,8 +76,3 @@ def _group_pvalues(lines: np.ndarray) -> Floats:
     pvalues = np.column_stack([2 * ndtr(np.negative(lagged)), tails])
     tries = np.outer([1, count], [1, 1, 1, 1, power.shape[1]])
     return np.asarray(np.minimum(pvalues * tries, 1))
-
-
-def _quick_length(n: int) -> int:
-    step = 1 << max(n.bit_length() - 5, 0)
-    return -(-n // step) * step
