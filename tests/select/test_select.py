@@ -64,9 +64,8 @@ def test_the_screen_agrees_with_least_squares(rng):
     x[1] += x[0]
     x[2, :90] = np.nan
     coded = covary.scan(table(x[:3], rng.integers(5, size=600).astype(str)))._table
-    basis, screen = Basis(600), Screen(coded, 1)
-    basis.extend(terms := basis.new_directions(x[0] ** np.arange(1, 3)[:, None]))
-    screen.remove(terms)
+    terms = Basis(600).new_directions(x[0] ** np.arange(1, 3)[:, None])
+    basis, screen = Basis(600).extended(terms), Screen(coded, 1).without(terms)
     (response,) = basis.new_directions((np.sin(x[1]) + np.isnan(x[2]) + x[3])[None])
     explained = screen.shares(response[None]).explained[..., 0]
 
@@ -154,9 +153,9 @@ def test_rows_without_a_target_are_left_out(rng):
 
 
 def test_units_row_order_and_threads_do_not_matter(rng):
-    x = rng.normal(size=(260, 4000))
-    y = x[0] + x[1] ** 2 / 2 + x[2] / 4 + rng.normal(size=4000)
-    order = rng.permutation(4000)
+    x = rng.normal(size=(90, 12_000))
+    y = x[0] + x[1] ** 2 / 2 + x[2] / 4 + rng.normal(size=12_000)
+    order = rng.permutation(12_000)
     plain = covary.select(table(x, y), target="y", k=4, n_jobs=1).steps
     other = covary.select(table(1e9 * x[:, order], 5 - y[order]), target="y", k=4, n_jobs=2).steps
     assert plain["feature"].equals(other["feature"])

@@ -83,11 +83,13 @@ def _steps(result: SelectionResult) -> Bars:
             plain(step["feature"]),
             step["gain"],
             f"+{show_number(step['gain'], '.3f')}, in all {show_number(step['explained'], '.3f')}",
+            muted=step["adjusted_pvalue"] is None or step["adjusted_pvalue"] > result.alpha,
         )
         for step in records(result.steps)
     ]
     title = f"Features chosen for {plain(result.target)}"
     caption = "In the order of choice." if bars else "None was chosen."
+    caption += " Grey steps are not significant." * any(bar.muted for bar in bars)
     return Bars(title, "share of the target explained beyond the earlier features", bars, caption)
 
 

@@ -1,5 +1,6 @@
 """What the chosen columns explain: an additive basis that grows by one column at a time."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -47,13 +48,16 @@ class Basis:
         # The second round takes the rounding that whitening has magnified.
         return whitened(self.residuals(whitened(self.residuals(values / sizes[:, None]))))
 
-    def extend(self, directions: Singles) -> None:
-        end = self._size + len(directions)
-        if end > len(self._store):
-            larger = np.empty((4 * end, self._store.shape[1]), np.float32)  # paged in as it is used
-            larger[: self._size] = self.terms
-            self._store = larger
-        self._store[self._size : end], self._size = directions, end
+    def extended(self, directions: Singles) -> "Basis":
+        """The two share their memory, so of a basis's extensions only the latest can be used."""
+        after = copy(self)
+        after._size += len(directions)
+        if after._size > len(self._store):
+            # It is paged in as it is used.
+            after._store = np.empty((4 * after._size, self._store.shape[1]), np.float32)
+            after._store[: self._size] = self.terms
+        after._store[self._size : after._size] = directions
+        return after
 
     def controls(self, along: Column | None = None, finer: bool = False) -> Controls:
         """The terms as `given=` holds them. Misfit is sought `along` one of their columns.

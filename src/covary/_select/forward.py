@@ -2,28 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from covary._adjust.reading import Reading
 from covary._adjust.recode import recode
 from covary._adjust.timeline import changes
-from covary._select.additive import usual_terms
 from covary._select.determination import scan_pairs
-from covary._select.judge import conditional_pvalues
+from covary._select.judge import pvalue_given
 from covary._select.leaks import CERTAIN, possible_leaks
-from covary._select.merit import Merits, merits
-from covary._select.model import Model
 from covary._select.redundant import stands_for
 from covary._select.row_order import RowOrder
-from covary._select.screen import Screen
-from covary._table.classes import RANK_CLASSES
-from covary._table.column import Column
+from covary._select.stage import first_stage
 from covary._types import Counts, Floats, Mask
 
 _NO_COLUMN = -1
-# The part of a step's level that goes to products with earlier choices.
-_PRODUCTS_SHARE = 0.2
 # The screen's p-values are rough, so those this many times too large are still tested.
 _LENIENCY = 4
 _MOST_TESTS = 20  # at one step
@@ -55,77 +49,36 @@ class Forward:
         self, reading: Reading, order: RowOrder, target: int, alpha: float, may_be_classes: bool
     ) -> None:
         self._reading, self._order, self._target, self._alpha = reading, order, target, alpha
-        self._table, self._columns = reading.table, reading.source.whole(reading.names)
-        count = len(self._columns)
-        self._screen = Screen(self._table, reading.source.workers.threads)
+        count = len(reading.names)
         self._open, self._keepers = np.arange(count) != target, np.full(count, _NO_COLUMN)
         alone = scan_pairs(order.test_alone(reading), np.flatnonzero(self._open), target)
         self._alone = {key: np.insert(values, target, np.nan) for key, values in alone.items()}
-        self._model, self._marginal = self._read_target(may_be_classes)
-        crowding = min(_CROWDING * np.log(count) / self._table.rows, 1) ** 2
+        self._stage = first_stage(reading, target, may_be_classes)
+        self.as_classes = self._stage.model.target is not self._stage.columns[target]
+        self._marginal = self._stage.merits.own.log_odds
+        crowding = min(_CROWDING * np.log(count) / reading.table.rows, 1) ** 2
         self._prior = crowding * self._marginal.clip(0)
         # A candidate that failed its test is tried again only below this screened p-value.
         self._retry_below, self._least_pvalue = np.ones(count), np.zeros(count)
-        self._closest, self._closeness = np.zeros(count, int), np.zeros(count)
+        self._tested: dict[int, float] = {}  # at this stage
         self._explained, self._of_changes = 0.0, False
-
-    def _read_target(self, may_be_classes: bool) -> tuple[Model, Floats]:
-        """A few numbers may be labels, whose order means nothing."""
-        column, codes = self._columns[self._target], self._table.column(self._target)
-        readings, profile = [column], self._table.profiles[self._target]
-        if may_be_classes and profile.type == "numeric" and 2 < profile.distinct <= RANK_CLASSES:
-            readings.append(Column(column.name, "categorical", codes.astype(int), profile.labels()))
-        models = [Model(reading, codes) for reading in readings]
-        scored = [(model, self._merits(model).own.log_odds) for model in models]
-        return max(scored, key=lambda both: np.maximum(both[1][self._open] - 5, 0).sum())
-
-    def _merits(self, model: Model) -> Merits:
-        return merits(self._screen, model.leftover, model.basis.freedom)
-
-    @property
-    def as_classes(self) -> bool:
-        return self._model.target is not self._columns[self._target]
 
     @property
     def obstacle(self) -> str | None:
         """Why no candidate can be tested any more, if none can."""
-        if self._model.unexplained < _ALL_EXPLAINED:
+        if self._stage.model.unexplained < _ALL_EXPLAINED:
             return "the chosen columns determine the target"
-        return "the chosen columns use up the rows" if self._model.basis.full else None
-
-    @property
-    def _can_go_on(self) -> bool:
-        return bool(self._open.any()) and not self.obstacle
-
-    @property
-    def _first(self) -> bool:
-        return bool(self._open.sum() == len(self._open) - 1)
-
-    @property
-    def _readings(self) -> int:
-        """How many share the level of this step: the columns, and perhaps their changes."""
-        wanders = self._order.series is not None and self._model.persistence > _WANDERS
-        return 1 + (self._of_changes or wanders)
-
-    def stand_ins(self, column: int) -> list[int]:
-        """The unchosen columns that this chosen one all but determines."""
-        return np.flatnonzero((self._keepers == column) & self._open).tolist()
+        return "the chosen columns use up the rows" if self._stage.model.basis.full else None
 
     def significant_steps(self) -> Iterator[Step]:
-        while self._can_go_on:
-            found = self._merits(self._model)
-            if not (choice := self._best_significant(found)):
-                return
-            yield self._take(*choice, found)
+        while self._can_go_on and (step := self._best_significant()):
+            yield step
 
     def further_steps(self) -> Iterator[Step]:
         """Every candidate that is left, significant or not."""
+        prior = self._prior + _PAST_THE_STOP * self._marginal.clip(0)
         while self._can_go_on:
-            found = self._merits(self._model)
-            column = self._best(
-                found.log_odds + self._prior + _PAST_THE_STOP * self._marginal.clip(0)
-            )
-            yield self._take(column, self._test(column, found), found)
+            yield self._take(self._best(self._stage.merits.log_odds + prior))
         while self._open.any():
             self._close(column := self._best(self._marginal), self._open)
             yield self._step(column, 0.0, np.nan, np.nan, None)
@@ -134,7 +87,7 @@ class Forward:
         """This search from here on among the changes, if what is left of the target wanders."""
         if not (self._order.series and self._can_go_on and self._readings > 1):
             return None
-        steps = [changes(column) for column in self._columns]
+        steps = [changes(column) for column in self._stage.columns]
         table = recode(steps, self._reading.method.rules)
         if table.sizes[self._target] < 2:
             return None
@@ -147,24 +100,45 @@ class Forward:
         stepwise = self._order.series.stepwise
         other._least_pvalue = self._alone["plain_pvalue"] * (stepwise | stepwise[self._target])
         if not self._first:
-            other._screen.remove(other._model.allow_for(np.diff(self._model.basis.terms)))
-            other._explained = max(1 - other._model.unexplained, 0)
+            other._stage = other._stage.with_terms(np.diff(self._stage.model.basis.terms))
+            other._explained = max(1 - other._stage.model.unexplained, 0)
         return other
 
-    def _best_significant(self, found: Merits) -> tuple[int, float] | None:
+    def stand_ins(self, column: int) -> list[int]:
+        """The unchosen columns that this chosen one all but determines."""
+        return np.flatnonzero((self._keepers == column) & self._open).tolist()
+
+    def leaks(self, chosen: Counts) -> Counts:
+        found = possible_leaks(self._stage.table, chosen, self._target)
+        return found[self._alone["pvalue"][found] < CERTAIN] if self._order.series else found
+
+    @property
+    def _can_go_on(self) -> bool:
+        return bool(self._open.any()) and not self.obstacle
+
+    @property
+    def _first(self) -> bool:
+        return bool(self._open.sum() == len(self._open) - 1)
+
+    @property
+    def _readings(self) -> int:
+        """How many share the level of this step: the columns, and perhaps their changes."""
+        wanders = self._order.series is not None and self._stage.model.persistence > _WANDERS
+        return 1 + (self._of_changes or wanders)
+
+    def _best_significant(self) -> Step | None:
         level = self._alpha / self._open.sum()
-        rough = self._alone["pvalue"] if self._first else found.pvalue
+        rough = self._alone["pvalue"] if self._first else self._stage.merits.pvalue
         limit = level if self._first else np.minimum(_LENIENCY * level, self._retry_below)
-        for column in self._worth_a_test(self._open & (rough <= limit), found).tolist():
-            if (pvalue := self._test(column, found)) <= level:
-                return column, pvalue
+        for column in self._worth_a_test(self._open & (rough <= limit)).tolist():
+            if self._test(column) <= level:
+                return self._take(column)
             self._retry_below[column] = rough[column] / 10 or -1
         return None
 
-    def _worth_a_test(self, hopeful: Mask, found: Merits) -> Counts:
-        columns = np.flatnonzero(hopeful)
-        columns = columns[np.argsort(-(found.log_odds + self._prior)[columns], kind="stable")]
-        best, rest = np.split(columns, [_MOST_TESTS])
+    def _worth_a_test(self, hopeful: Mask) -> Counts:
+        columns, scores = np.flatnonzero(hopeful), self._stage.merits.log_odds + self._prior
+        best, rest = np.split(columns[np.argsort(-scores[columns], kind="stable")], [_MOST_TESTS])
         # The screen takes rows as independent, so unrelated series may crowd its best places.
         clearest = rest[self._alone["pvalue"][rest].argsort(kind="stable")]
         return np.append(best, clearest[: _MOST_TESTS * bool(self._order.series)])
@@ -174,36 +148,22 @@ class Forward:
         fresh = self._open & (self._keepers == _NO_COLUMN)
         return int(np.where(fresh if fresh.any() else self._open, scores, -np.inf).argmax())
 
-    def _test(self, column: int, found: Merits) -> float:
-        own = self._alone["pvalue"][column] if self._first else self._test_given(column, found)
-        return float(np.minimum(self._readings * np.maximum(own, self._least_pvalue[column]), 1))
+    def _test(self, column: int) -> float:
+        if column not in self._tested:
+            given = partial(pvalue_given, self._reading, self._order, self._stage)
+            own = self._alone["pvalue"][column] if self._first else given(column)
+            shared = self._readings * np.maximum(own, self._least_pvalue[column])
+            self._tested[column] = float(np.minimum(shared, 1))
+        return self._tested[column]
 
-    def _test_given(self, column: int, found: Merits) -> float:
-        model, products = self._model, self._model.leftover.products
-        targets, shares = [model.target], [1 - _PRODUCTS_SHARE * bool(len(products))]
-        if found.joint[column] > max(found.own.log_odds[column] - 2, 0):
-            targets.append(Column("product", "numeric", products[found.product[column]]))
-            shares.append(_PRODUCTS_SHARE / len(products))
-        close = self._columns[self._closest[column]] if self._closeness[column] > 0.1 else None
-        pvalues = conditional_pvalues(
-            self._reading, self._order, self._columns[column], targets, model.basis, close
-        )
-        return float(np.fmin.reduce(pvalues / shares))
-
-    def _take(self, column: int, pvalue: float, found: Merits) -> Step:
-        model, screen, table = self._model, self._screen, self._table
-        before, adjusted = model.unexplained, float(np.minimum(pvalue * self._open.sum(), 1))
+    def _take(self, column: int) -> Step:
+        before, found, pvalue = self._stage.model, self._stage.merits, self._test(column)
+        adjusted = float(np.minimum(pvalue * self._open.sum(), 1))
         joint = adjusted <= self._alpha and found.joint[column] > found.own.log_odds[column]
-        partner = model.leftover.partners[found.product[column]] if joint else None
-        known = self._columns[column], table.column(column), screen.first_feature(column)
-        # A column that matters is fitted generously, so that its twins find nothing left.
-        terms = max(found.own.terms[column], usual_terms(table.rows) * (adjusted <= self._alpha))
-        held = screen.remove(model.add(column, *known, terms))
-        if table.ordered[column]:
-            self._closest[held > self._closeness] = column
-            self._closeness = np.maximum(self._closeness, held)
-        self._close(column, (screen.first_feature_left < 0.5) | ~table.ordered)
-        gain = max(before - model.unexplained, 0.0) if np.isfinite(pvalue) else 0.0
+        partner = before.leftover.partners[found.product[column]] if joint else None
+        self._stage = after = self._stage.with_column(column, adjusted <= self._alpha)
+        self._close(column, (after.screen.first_feature_left < 0.5) | ~after.table.ordered)
+        gain = 0.0 if np.isnan(pvalue) else max(before.unexplained - after.model.unexplained, 0.0)
         return self._step(column, gain, pvalue, adjusted, partner)
 
     def _step(
@@ -215,11 +175,7 @@ class Forward:
 
     def _close(self, column: int, suspects: Mask) -> None:
         """Mark the column as chosen, and as the keeper of its twins among the `suspects`."""
-        self._open[column] = False
+        self._open[column], self._tested = False, {}
         near = np.flatnonzero(suspects & self._open & (self._keepers == _NO_COLUMN))
-        twins = stands_for(self._table, np.full(len(near), column), near, self._order.changes)
+        twins = stands_for(self._stage.table, np.full(len(near), column), near, self._order.changes)
         self._keepers[near[twins]] = column
-
-    def leaks(self, chosen: Counts) -> Counts:
-        found = possible_leaks(self._table, chosen, self._target)
-        return found[self._alone["pvalue"][found] < CERTAIN] if self._order.series else found

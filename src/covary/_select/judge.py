@@ -11,15 +11,30 @@ from covary._adjust.residuals import remove_controls, remove_from_values
 from covary._pairs.tile import Tile
 from covary._select.additive import Basis
 from covary._select.row_order import RowOrder
+from covary._select.stage import Stage
 from covary._table.column import Column
 from covary._types import Counts, Floats
 
+# The part of a step's level that goes to products with earlier choices.
+_PRODUCTS_SHARE = 0.2
 _CLEAR_MISFIT = 4.0  # in standard deviations
 # With less scatter than this about a curve, what is left of a column is largely the splines' error.
 _A_CURVE = 0.005
 
 
-def conditional_pvalues(
+def pvalue_given(reading: Reading, order: RowOrder, stage: Stage, column: int) -> float:
+    """Of the target, and of its best product with an early choice if that seems as likely."""
+    model, found, products = stage.model, stage.merits, stage.model.leftover.products
+    targets, shares = [model.target], [1 - _PRODUCTS_SHARE * bool(len(products))]
+    if found.joint[column] > max(found.own.log_odds[column] - 2, 0):
+        targets.append(Column("product", "numeric", products[found.product[column]]))
+        shares.append(_PRODUCTS_SHARE / len(products))
+    candidate, close = stage.columns[column], stage.resembled_by(column)
+    pvalues = _conditional_pvalues(reading, order, candidate, targets, model.basis, close)
+    return float(np.fmin.reduce(pvalues / shares))
+
+
+def _conditional_pvalues(
     reading: Reading,
     order: RowOrder,
     candidate: Column,

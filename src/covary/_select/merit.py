@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from covary._select.model import Leftover
+from covary._select.model import Model
 from covary._select.screen import BAND_ENDS, Screen
 from covary._types import Counts, Floats
 
@@ -37,7 +37,8 @@ class Merits(NamedTuple):
         return np.maximum(self.own.log_odds, self.joint)
 
 
-def merits(screen: Screen, left: Leftover, freedom: int) -> Merits:
+def merits(screen: Screen, model: Model) -> Merits:
+    left, freedom = model.leftover, model.basis.freedom
     explained, dims = screen.shares(left.rows)
     means, spreads = len(left.mean), len(left.spread)
     own = evidence(explained[..., :means].mean(axis=-1), dims, means, freedom)

@@ -1,6 +1,8 @@
 """The target's fit to the chosen columns, and what it leaves for the others to explain."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -32,20 +34,24 @@ class Leftover:
         return np.concatenate([self.mean, self.spread, self.products])
 
 
+@dataclass(frozen=True)
 class Model:
     """A least-squares fit to a number, or to the contrasts between classes."""
 
-    def __init__(self, target: Column, codes: Codes) -> None:
-        self.target, self.basis = target, Basis(len(codes))
-        counts = np.bincount(codes).astype(np.float64)
-        self._is_number = target.ordered and len(counts) > 2
-        if self._is_number:
-            self.responses = self.basis.new_directions(fenced(target.floats())[None])
+    target: Column
+    basis: Basis
+    _is_number: bool
+    _residuals: Singles
+    _partners: Mapping[int, Singles]
+
+    @classmethod
+    def of(cls, target: Column, codes: Codes) -> "Model":
+        basis, counts = Basis(len(codes)), np.bincount(codes).astype(np.float64)
+        if is_number := target.ordered and len(counts) > 2:
+            responses = basis.new_directions(fenced(target.floats())[None])
         else:
-            self.responses = class_contrasts(counts, RANK_CLASSES).values.take(codes, axis=1)
-        self._residuals = self.responses.copy()
-        self._partners: dict[int, Singles] = {}
-        self.leftover = self._leftover()
+            responses = class_contrasts(counts, RANK_CLASSES).values.take(codes, axis=1)
+        return cls(target, basis, is_number, responses, {})
 
     @property
     def unexplained(self) -> float:
@@ -59,32 +65,25 @@ class Model:
         left = self.leftover.mean
         return float(np.einsum("ij,ij", left[:, 1:], left[:, :-1])) / max(len(left), 1)
 
-    def allow_for(self, terms: Singles) -> Singles:
-        """Fit terms that come from elsewhere. Returns them as they join the basis."""
-        self._absorb(directions := self.basis.new_directions(terms))
-        self.leftover = self._leftover()
-        return directions
+    def with_terms(self, terms: Singles) -> "Model":
+        return self._absorbing(self.basis.new_directions(terms))
 
-    def add(
-        self, position: int, column: Column, codes: Codes, trend: Floats, terms: int
-    ) -> Singles:
-        """Fit one more column, with at least `terms` if it is ordered. Returns the new terms."""
+    def with_column(
+        self, position: int, column: Column, codes: Codes, trend: Floats, size: int
+    ) -> "Model":
+        """The fit with one more column, which has at least `size` terms if it is ordered."""
         left = self.leftover
         if column.ordered:
             responses, summary = np.concatenate([left.mean, left.spread]), trend
-            own = curve_directions(self.basis, column, responses, terms)
+            own = curve_directions(self.basis, column, responses, size)
         else:
-            own, summary = (
-                level_directions(self.basis, codes, left.mean),
-                level_means(codes, left.mean[0]),
-            )
-        self._absorb(own)
-        scaled = _unit(summary[None].astype(np.float32))[0]
-        self._absorb(joint := self._joint_directions(scaled))
-        if (len(self._partners) + 1) * len(self.responses) <= _MOST_PRODUCTS:
-            self._partners[position] = scaled
-        self.leftover = self._leftover()
-        return np.concatenate([own, joint])
+            own = level_directions(self.basis, codes, left.mean)
+            summary = level_means(codes, left.mean[0])
+        scaled, after = _unit(summary[None].astype(np.float32))[0], self._absorbing(own)
+        after = after._absorbing(after._joint_directions(scaled))
+        if (len(self._partners) + 1) * len(self._residuals) > _MOST_PRODUCTS:
+            return after
+        return replace(after, _partners={**self._partners, position: scaled})
 
     def _joint_directions(self, summary: Singles) -> Singles:
         """Those products of a new column with the early ones that the target clearly follows."""
@@ -94,11 +93,12 @@ class Model:
         worth = products[chi2.sum(axis=0) > _WORTH_A_TERM + 2 * len(left)]
         return self.basis.new_directions(worth) if len(worth) else worth
 
-    def _absorb(self, directions: Singles) -> None:
-        self.basis.extend(directions)
-        self._residuals -= (self._residuals @ directions.T) @ directions
+    def _absorbing(self, directions: Singles) -> "Model":
+        left = self._residuals - (self._residuals @ directions.T) @ directions
+        return replace(self, basis=self.basis.extended(directions), _residuals=left)
 
-    def _leftover(self) -> Leftover:
+    @cached_property
+    def leftover(self) -> Leftover:
         mean = whitened(self._residuals)
         if self._is_number:
             # A few far residuals would otherwise choose whichever column singles out their rows.

@@ -5,6 +5,7 @@ I - FᵀQQᵀF, and FᵀQ gains a few columns at each step. So a step costs a pa
 """
 
 from collections.abc import Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ BAND_ENDS = np.array([1, 2, 4, ORDERS])
 # A feature that the basis all but holds adds little, however well its remainder happens to fit.
 _RIDGE = 1e-3
 _ROWS_IN_CACHE = 4096
-_VALUES_WORTH_A_THREAD = 4_000_000
+_VALUES_WORTH_A_THREAD = 1_000_000
 
 
 class Shares(NamedTuple):
@@ -52,14 +53,14 @@ class Screen:
         """The share of each column's first feature that the basis does not hold."""
         return self._gram[:, 0, 0]
 
-    def remove(self, directions: Singles) -> Floats:
-        """Allow for new terms of the basis. Returns the share they hold of each first feature."""
-        held = np.zeros(len(self._gram))
+    def without(self, directions: Singles) -> "Screen":
+        """The screen once these have joined the basis."""
+        after = copy(self)
         for products, whole in self._products(directions):
-            self._gram -= products @ products.mT
-            self._rest -= whole.sum(axis=1) - np.einsum("cfr,cfr->c", products, products)
-            held += np.square(products[:, 0]).sum(axis=1)
-        return held
+            after._gram = after._gram - products @ products.mT
+            held = whole.sum(axis=1) - np.einsum("cfr,cfr->c", products, products)
+            after._rest = after._rest - held
+        return after
 
     def shares(self, responses: Singles) -> Shares:
         """What each band explains of each response, which has size 1 and is free of the basis."""

@@ -37,5 +37,5 @@ class Search:
         leaks: list[int] = []
         for forward, of_changes in (self._levels, False), (self._current, True):
             if own := [step.column for step in steps if step.changes == of_changes]:
-                leaks += forward.leaks(np.array(own)).tolist()
+                leaks.extend(forward.leaks(np.array(own)))
         return [Choice(s, self._current.stand_ins(s.column), s.column in leaks) for s in steps]
