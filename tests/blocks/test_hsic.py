@@ -102,6 +102,12 @@ def test_linear_kernels_need_no_tiles_and_have_exact_traces(rng, monkeypatch):
     assert sums == approx(exact, rel=0.15)
 
 
+def test_constant_features_leave_nothing_however_they_round(rng):
+    constant = linear_gram(Points(np.full((TILED, 2), 0.1), centre=False))
+    other = linear_gram(Points(rng.normal(size=(TILED, 2))))
+    assert not compare([(constant, other)], Workers()).varies()[0]
+
+
 @pytest.mark.parametrize("columns", [1, 3])
 def test_a_sentinel_value_costs_the_linear_kernel_no_digits(rng, columns):
     x, y = rng.normal(size=(2, TILED, columns))

@@ -10,8 +10,8 @@ import numpy as np
 
 from covary._blocks.gram import Gram
 from covary._blocks.sampling import FEWEST_DRAWN, Margins, sampled_sums
-from covary._stats.arrays import to_host
-from covary._stats.grouped_sums import u_offsets
+from covary._stats.arrays import Array, beside, namespace, to_host
+from covary._stats.grouped_sums import LOST_IN_ENTRIES, u_offsets
 from covary._stats.moments import SUMS
 from covary._types import Floats
 
@@ -22,7 +22,7 @@ LEAST_LEFT = 1e-4
 
 
 class Features(NamedTuple):
-    lines: Floats  # Fᵀ. G is F with its last two columns swapped and negated.
+    f: Array  # G is the same, with its last two columns swapped and negated
     diagonal: Floats
     sums: Floats
 
@@ -32,38 +32,40 @@ def linear_features(gram: Gram) -> Features | None:
     n = gram.points.n
     if not gram.is_linear or gram.points.width > _MOST_FEATURES * n:
         return None
-    values = to_host(gram.points.values)
-    centred = values - (mean := values.mean(axis=0))
-    norms = np.einsum("ij,ij->i", centred, centred)
+    xp = namespace(values := gram.points.values)
+    centred = values - (mean := xp.mean(values, axis=0))
+    norms = to_host(xp.vecdot(centred, centred))
     offsets = u_offsets(-norms, -norms.sum(), n)
-    lines, diagonal = np.vstack([centred.T, offsets, np.ones(n)]), norms - 2 * offsets
-    small = _partner(lines @ lines.T)
-    weight = np.einsum("ij,ij->j", _partner(lines), small.T @ lines) - diagonal**2
-    if weight.sum() <= LEAST_LEFT * (diagonal @ diagonal):
+    f = xp.concat([centred, beside(values, np.column_stack([offsets, np.ones(n)]))], axis=1)
+    diagonal, small = norms - 2 * offsets, _with_partner(f.T @ f)
+    weight = to_host(xp.vecdot(f @ beside(f, _with_partner(small.T)), f)) - diagonal**2
+    lost = LEAST_LEFT * (diagonal @ diagonal) + LOST_IN_ENTRIES * gram.points.norms.sum() ** 2
+    if weight.sum() <= lost:
         return None
     # The gram's own tiles are of the features before centring.
-    margins = Margins(offsets + values @ mean - mean @ mean / 2, weight.clip(0), weight.sum())
+    offsets += to_host(values @ mean - mean @ mean / 2)
     # The sums that the tail depends on most are exact, so a small sample will do for the rest.
-    sums = sampled_sums(gram, margins, FEWEST_DRAWN)
+    sums = sampled_sums(gram, Margins(offsets, weight.clip(0), weight.sum()), FEWEST_DRAWN)
     sums[SUMS.index("r2")] = weight @ weight
-    sums[[SUMS.index("t3"), SUMS.index("t4")]] = _traces(lines, diagonal, small)
-    return Features(lines, diagonal, sums)
+    sums[[SUMS.index("t3"), SUMS.index("t4")]] = _traces(f, diagonal, small)
+    return Features(f, diagonal, sums)
 
 
 def linear_inner(x: Features, y: Features) -> float:
-    cross = x.lines @ y.lines.T
-    return float(np.vdot(_partner(cross), _partner(cross.T).T) - x.diagonal @ y.diagonal)
+    cross = to_host(x.f.T @ y.f)
+    return float(np.vdot(_with_partner(cross), _with_partner(cross.T).T) - x.diagonal @ y.diagonal)
 
 
-def _partner(lines: Floats) -> Floats:
+def _with_partner(product: Array) -> Floats:
     """GᵀX from FᵀX."""
+    lines = to_host(product)
     return np.concatenate([lines[:-2], -lines[:-3:-1]])
 
 
-def _traces(lines: Floats, d: Floats, small: Floats) -> tuple[float, float]:
+def _traces(f: Array, d: Floats, small: Floats) -> tuple[float, float]:
     """Of the third and fourth powers of FGᵀ - D, where `small` is GᵀF."""
-    scaled = lines * d
-    once, twice = _partner(scaled @ lines.T), _partner(scaled @ scaled.T)
+    scaled = f * beside(f, d[:, None])
+    once, twice = _with_partner(scaled.T @ f), _with_partner(scaled.T @ scaled)
     square = small @ small
 
     def trace(a: Floats, b: Floats) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from covary._blocks import permutation
 from covary._blocks.compare import Comparison, whole_matrix
-from covary._blocks.gram import Gram, Pairs
+from covary._blocks.gram import Gram, Pairs, distinct_grams
 from covary._blocks.points import Points
 from covary._blocks.resampling import Resampling
 from covary._stats.enumeration import all_statistics, enumerated_pvalue
@@ -34,15 +34,12 @@ def default_pvalues(
         return np.array([enumerated(*pair) for pair in pairs]), ["exact"] * len(pairs)
     null = permutation_null(found.sums_x, found.sums_y, n)
     pvalues, names = moment_pvalue(found.inner, null), ["moments"] * len(pairs)
-
-    def cells(pair: int) -> float:
-        return float(np.prod([effective_values(gram.points.counts()) for gram in pairs[pair]]))
-
-    few_cells = [cells(k) if near else np.inf for k, near in enumerate(may_be_lattice(found, n))]
-    lumpy = is_lumpy(found, n, np.array(few_cells))
+    counts = {gram: gram.points.counts() for gram in distinct_grams(pairs)[0]}
+    cells = [effective_values(counts[x]) * effective_values(counts[y]) for x, y in pairs]
+    lumpy = is_lumpy(found, n, np.array(cells))
     for k in np.flatnonzero(null.sd > 0).tolist():
         x, y = pairs[k]
-        if x.points.is_two_valued() and y.points.is_two_valued():
+        if len(counts[x]) == len(counts[y]) == 2:
             pvalues[k], names[k] = _two_by_two(x.points, y.points), "exact"
         elif lumpy[k]:
             own_null = Null(*(moment[k] for moment in null))
@@ -57,22 +54,14 @@ def is_lumpy(found: Comparison, n: int, cells: Floats) -> Mask:
     or if the pair's count table has few effective `cells`.
     """
     x, y = _carrying_rows(found.sums_x), _carrying_rows(found.sums_y)
-    lumpy: Mask = (
-        (np.minimum(x, y) < _FEWEST_CARRYING)
-        | (x * y < _FEWEST_MEETING * n)
-        | ((cells < _LATTICE_CELLS) & may_be_lattice(found, n))
-        | (n < _FEWEST_SMOOTH_ROWS)
-    )
-    return lumpy
-
-
-def may_be_lattice(found: Comparison, n: int) -> Mask:
-    return _carrying_rows(found.sums_x) * _carrying_rows(found.sums_y) < _LATTICE_MEETING * n
+    fewest_meeting = np.where(cells < _LATTICE_CELLS, _LATTICE_MEETING, _FEWEST_MEETING)
+    lumpy: Mask = (np.minimum(x, y) < _FEWEST_CARRYING) | (x * y < fewest_meeting * n)
+    return lumpy | (n < _FEWEST_SMOOTH_ROWS)
 
 
 def effective_values(counts: Floats) -> float:
     """One over the chance that two rows are equal."""
-    return float(counts.sum() ** 2 / (counts * counts).sum())
+    return float(counts.sum() ** 2 / (counts @ counts))
 
 
 def moment_bound(statistic: float, null: Null) -> float:

@@ -81,13 +81,10 @@ class Points:
 
     def counts(self) -> Floats:
         """How often each distinct row occurs."""
-        first = np.sort(to_host(self.values[:, 0]))
-        if (first[1:] != first[:-1]).all():
-            return np.ones(self.n)
-        return np.bincount(self.labels()).astype(np.float64)
-
-    def is_two_valued(self) -> bool:
-        return len(set(self.norms[:16].tolist())) <= 2 and len(self.counts()) == 2
+        counts = np.unique(to_host(self.values[:, 0]), return_counts=True)[1]
+        if self.width > 1 and len(counts) < self.n:
+            counts = np.bincount(self.labels())
+        return counts.astype(np.float64)
 
     def order(self) -> Indices:
         """The rows from the centre outwards, whatever order or units they came in.

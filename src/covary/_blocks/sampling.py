@@ -33,7 +33,7 @@ def sampled_sums(gram: Gram, margins: Margins, most: int = _MOST_DRAWN) -> Float
     centred = gram.host_tile(rows, rows)
     # A row that stands for others, which it does not equal, has no diagonal.
     subtract_offsets(centred, margins.offsets[rows], counts * (chances == 1))
-    return rescaled(matrix_sums(centred, counts, chances), margins.s2)
+    return rescaled(matrix_sums(centred, counts, chances, gram.points.values), margins.s2)
 
 
 def _chances(weight: Floats, size: int) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from covary._compiled import kernel
+from covary._stats.arrays import Array, beside, to_host
 from covary._stats.moments import SUMS
 from covary._types import Floats
 
@@ -58,17 +59,24 @@ def subtract_offsets(matrix: Floats, offsets: Floats, counts: Floats) -> bool:
     return after > LOST_IN_ENTRIES * before
 
 
-def matrix_sums(a: Floats, counts: Floats | None = None, chances: Floats | float = 1.0) -> Floats:
+def matrix_sums(
+    a: Floats,
+    counts: Floats | None = None,
+    chances: Floats | float = 1.0,
+    multiply_beside: Array = None,
+) -> Floats:
     """The `SUMS` of a U-centred matrix, in O(lines³).
 
-    Where the lines are a sample, each drawn with a known chance, these are estimates.
+    Where the lines are a sample, each drawn with a known chance, these are estimates. The one
+    large product is taken on the device of `multiply_beside`.
     """
     counts = np.ones(len(a)) if counts is None else counts
     weights, sums, size = counts / chances, np.zeros(len(SUMS)), float(np.vdot(a, a)) or 1.0
     half = np.empty(a.shape, np.float32 if len(a) > _MOST_DOUBLE_LINES else np.float64)
     np.multiply(a, np.sqrt(weights / size), out=half, casting="same_kind")
+    there = half if multiply_beside is None else beside(multiply_beside, half)
     # A matrix times its own transpose takes half the work.
-    _add_sums(a, half @ half.T, size, counts, weights, sums)
+    _add_sums(a, to_host(there @ there.T), size, counts, weights, sums)
     return sums
 
 
