@@ -136,8 +136,11 @@ def test_a_leak_is_noted_and_ends_the_search(rng):
     assert result.stopped == "the chosen columns determine the target"
 
 
-def test_a_table_grouped_by_its_target_is_no_series(examples):
-    assert not covary.select(examples / "penguins.csv", target="species").time_series
+@pytest.mark.parametrize("target", ["species", "body_mass_g", "bill_length_mm", "sex"])
+def test_a_grouped_table_is_no_series(examples, target):
+    path = examples / "penguins.csv"
+    auto, plain = (covary.select(path, target=target, time_series=t) for t in ("auto", False))
+    assert auto.features == plain.features and not auto.time_series
 
 
 def test_infinities_and_extremes_are_ranked(rng):

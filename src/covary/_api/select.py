@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from itertools import islice
 from typing import Any
 
-from covary._adjust.plan import TimeSeries, bystanders
+from covary._adjust.plan import TimeSeries
 from covary._adjust.reading import Reading
 from covary._api.checks import check_alpha, check_time_series, check_whole
 from covary._api.methods import choose_method
@@ -107,8 +107,7 @@ def select_among(
     source, profiles = rows_with_target(source, columns, target, typed)
     reading = read_profiled(source, Roles(target).usable(profiles, source.label))
     names, at, notices = reading.names, reading.names.index(target), list(source.notices)
-    others = partial(bystanders, source, names, reading.table.rows)
-    order = RowOrder.of(reading, at, time_series, others)
+    order = RowOrder.of(reading, at, time_series)
     search = Search(levels := Forward(reading, order, at, alpha, target not in typed))
     ahead = islice(search.steps(beyond_significant=k is not None), k)
     tracked = source.workers.track("Choosing", ahead, min(k or len(names), len(names) - 1))
@@ -153,6 +152,7 @@ def rows_with_target(
         rows, notices = ~gaps, (*notices, notice)
     held = {name: column.take(rows) for name, column in held.items()}
 
+    @cache
     def read_column(name: str) -> Column:  # one that is not in use may show how rows were sorted
         return held.get(name) or source.whole([name])[0].take(rows)
 

@@ -1,11 +1,12 @@
 """What the order of the rows means for a selection. The check and the null are the scan's."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from covary._adjust.plan import TimeSeries
+from covary._adjust.plan import TimeSeries, bystanders
 from covary._adjust.reading import Reading
 from covary._adjust.seriality import Seriality, find_series
 from covary._adjust.series import Remembered, Series
@@ -24,14 +25,8 @@ class RowOrder:
     changes: Changes | None = None  # tells twins from mere trends
 
     @classmethod
-    def of(
-        cls,
-        reading: Reading,
-        target: int,
-        time_series: TimeSeries,
-        bystanders: Callable[[], Iterable[Column]] = tuple,
-    ) -> "RowOrder":
-        seriality = _seriality(reading, time_series, reading.column, bystanders)
+    def of(cls, reading: Reading, target: int, time_series: TimeSeries) -> "RowOrder":
+        seriality = _seriality(reading, time_series, reading.column)
         as_series = bool(len(seriality.involved(target)))
         # A target that shows no memory may do so once its larger causes are removed.
         if not (as_series or seriality.evident.any()):
@@ -57,9 +52,9 @@ class RowOrder:
             # Removing the controls would hide that the rows were sorted by this column.
             return columns[position] if direction(columns[position]) else left.column(position)
 
-        return (_in_levels(left, _seriality(left, self.time_series, values), 0) or left).test(
-            0.0, 0
-        )
+        # If sorting did not explain the target's memory, a second search for the key is in vain.
+        seriality = _seriality(left, self.time_series, values, maybe_sorted=self.series is None)
+        return (_in_levels(left, seriality, 0) or left).test(0.0, 0)
 
 
 def _in_levels(reading: Reading, seriality: Seriality, target: int) -> Series | None:
@@ -74,8 +69,9 @@ def _seriality(
     reading: Reading,
     time_series: TimeSeries,
     values: Callable[[int], Column],
-    bystanders: Callable[[], Iterable[Column]] = tuple,
+    maybe_sorted: bool = True,
 ) -> Seriality:
     if time_series == "auto":
-        return find_series(reading.table, values, True, bystanders)
+        others = partial(bystanders, reading.source, reading.names, reading.table.rows)
+        return find_series(reading.table, values, True, others if maybe_sorted else tuple)
     return Seriality.uniform(len(reading.table.profiles), time_series is True)
