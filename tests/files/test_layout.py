@@ -82,6 +82,12 @@ def test_header(read, text, names, rows):
     assert (frame.columns, frame.height) == (names, rows)
 
 
+def test_a_row_of_dashes_under_the_header_is_no_data(read):
+    table = read("a,b,c,d,e\n-,-,,,\n" + "1,2,3,4,5\n6,7,8,9,0\n" * 2)
+    assert table.frame.height == 4
+    assert "second header row" in table.notices[0]
+
+
 def test_options_override_the_layout(read):
     assert read(BODY, skip_rows=0).frame.columns == ["Bern", "53", "2970.76"]
     assert read(CLEAN, no_header=True).frame.height == 5
@@ -161,6 +167,10 @@ def test_unquoted_decimal_commas_are_refused(read, text):
         ('a,"b\n1,2\n3,4\n', "line 1 opens a quote"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary file"),
         ('[{"a": 1, "b": 2}]', "it is JSON"),
+        ("[[1,2],[3,4]]", "it is JSON"),
+        ("--\n-- PostgreSQL database dump\n--\n", "it is SQL"),
+        ('"n" "city"\n"1" 5 "Bern"\n"2" 6 "New York"\n', "Pass --separator space"),
+        ("1.5e+00 2.5e+00\n" * 5, "Pass --separator space"),
         ("<!DOCTYPE html>\n<p>Sign in</p>", "it is HTML"),
     ],
 )

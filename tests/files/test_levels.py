@@ -5,6 +5,8 @@ import pytest
     ("cells", "values"),
     [
         (["Zürich", " ZÜRICH ", "zu\u0308rich", "Bern"], ["Zürich"] * 3 + ["Bern"]),
+        (["L'Aquila", "L’Aquila", "L'Aquila"], ["L'Aquila"] * 3),
+        (["New York", "New\xa0York", "New York", "NEW YORK"], ["New York"] * 4),
         (["USA"] * 9 + ["Usa"], ["USA"] * 10),
         (["red", "NA", "N/A", "?", "-", "#N/A", " ", "blue"], ["red", *[None] * 6, "blue"]),
         (["DE", "NA", "ZA", "n/a"], ["DE", "NA", "ZA", None]),

@@ -12,10 +12,10 @@ import polars as pl
 
 from covary._errors import InputError, first_line
 from covary._files.categories import new_categories
+from covary._files.content import Content, MappedFile
 from covary._files.limits import MEGABYTE, check_width
 from covary._files.options import ReadOptions
 from covary._files.raw import HeldStretch, RawTable, Remarks, Stretch
-from covary._files.source import Content, MappedFile
 
 _FOOTER_BYTES_PER_COLUMN = 100  # roughly, for each row group
 _BYTES_IN_A_READ = 30 * MEGABYTE

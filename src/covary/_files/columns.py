@@ -13,6 +13,7 @@ import polars as pl
 
 from covary._errors import InputError
 from covary._files.dates import TO_SHAPE, decide_dates, is_date, proven_orders
+from covary._files.durations import decide_durations
 from covary._files.levels import LevelReading, decide_booleans, decide_levels
 from covary._files.measures import TEXTS_EXAMINED, unit_notes
 from covary._files.options import ReadOptions
@@ -91,8 +92,7 @@ class Judge:
         if declared == "categorical":
             return None
         try:
-            numbers = decide_numbers(texts, self.decimal, declared == "numeric")
-            return numbers or decide_dates(texts, self.order)
+            return decide_values(texts, self.decimal, self.order, declared == "numeric")
         except InputError as error:
             raise InputError(f"column {quoted(name)} {error}") from None
 
@@ -112,6 +112,17 @@ class Judge:
         samples = (s for name, s in self.samples.items() if self.types.get(name) != "categorical")
         found = {convention for sample in samples for convention in proven(sample)}
         return found.pop() if len(found) == 1 else None
+
+
+def decide_values(
+    texts: Collection[str], decimal: Convention, order: Convention, numeric: bool = False
+) -> Reading | None:
+    """The reading of a column with these distinct texts, unless they are words."""
+    return (
+        decide_durations(texts)
+        or decide_numbers(texts, decimal, numeric)
+        or decide_dates(texts, order)
+    )
 
 
 def _first_texts(cells: pl.Series, rows: int) -> list[str]:

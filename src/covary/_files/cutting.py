@@ -9,10 +9,10 @@ import numpy as np
 
 from covary._errors import InputError
 from covary._files import limits
+from covary._files.content import Content, MappedFile, cut_out
 from covary._files.extent import Block
 from covary._files.limits import MEGABYTE
 from covary._files.options import ReadOptions
-from covary._files.source import Content, MappedFile, cut_out
 from covary._progress import Progress
 from covary._shelf import Kept, Shelf
 

@@ -137,7 +137,7 @@ def _full_row(row: list[str], line: int, block: Block) -> list[str]:
     if block.needed <= len(row) < block.width:
         return row + [""] * (block.width - len(row))
     if len(row) > block.width:
-        size, advice = "long", f"Quote any field that holds {block.separator!r}"
+        size, advice = "long", f"Put any field that holds {block.separator!r} in double quotes"
     else:
         size, advice = "short", "Complete or remove it; --skip-footer leaves out notes at the end"
     raise InputError(

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from covary._errors import InputError
+from covary._files.content import Content, in_blocks, spooled
 from covary._files.limits import MEGABYTE, SEPARATORS
 from covary._files.options import ReadOptions
-from covary._files.source import Content, Loaded, in_blocks, spooled
+from covary._files.source import Loaded
 
 ENCODING_SAMPLE = 65_536
 SEPARATOR_LINES = 30

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from covary._errors import InputError
+from covary._files.content import Content
 from covary._files.dialect import declared_separator, decode, detect_separator
 from covary._files.layout import (
     HEAD_ROWS,
@@ -20,14 +21,14 @@ from covary._files.layout import (
 from covary._files.limits import MEGABYTE, SEPARATORS, check_width
 from covary._files.options import SEPARATOR_NAMES, ReadOptions
 from covary._files.records import lenient_rows, strict_rows
-from covary._files.source import Content
 
 HEAD_BYTES = MEGABYTE
 FEWEST_HEAD_LINES = 6
 
 _NAMES = {character: name for name, character in SEPARATOR_NAMES.items()}
 _OTHER_LANGUAGES = {
-    r'\s*(\[\s*)?\{\s*"[^"]*"\s*:': "JSON",
+    r'\s*((\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\[\s*[-"\d])': "JSON",
+    r"(--\s+)?-- \w+ (database )?dump|INSERT INTO |PRAGMA |CREATE TABLE ": "SQL",
     r"(?i)\s*<(\?xml|!doctype|html|table)\b": "HTML or XML",
     r"version https://git-lfs": "a Git LFS pointer",
 }
@@ -67,6 +68,8 @@ def locate_table(text: Content, options: ReadOptions) -> tuple[Row | None, Block
     numbered = list(lenient_rows(head.lines, separator))
     rows = [row for _, row in numbered]
     check_width(max(map(len, rows), default=0), options)
+    if not given:
+        _check_not_spaced(rows, head.lines)
     layout = decide_layout(rows, options)
     above = head.lines[: numbered[layout.first_data_row - 1][0]] if layout.first_data_row else []
     if len(above) > layout.first_data_row:  # An open quote may have taken rows into the header.
@@ -105,6 +108,18 @@ def _head_lines(raw_lines: Iterator[bytes], first_line: int) -> Iterator[str]:
         filled += not line.isspace()
         if filled >= (FEWEST_HEAD_LINES if size > HEAD_BYTES else HEAD_ROWS):
             return
+
+
+def _check_not_spaced(rows: Sequence[Row], lines: Sequence[str]) -> None:
+    """R's write.table and NumPy's savetxt put spaces between fields."""
+    if not (filled := [row for row in rows if row]) or usual_width(filled) > 1:
+        return
+    widths = {len(row) for _, row in lenient_rows(map(str.strip, lines[1:]), " ") if row}
+    if len(widths) == 1 and widths != {1} and len(filled) > 2:
+        raise InputError(
+            "its fields seem to be separated by spaces. "
+            "Pass --separator space, or --separator comma if it is one column."
+        )
 
 
 def _check_no_rival(separator: str, lines: Sequence[str]) -> None:

@@ -156,7 +156,8 @@ class _Body:
         )
         # A dash stands for "no unit". A row of nothing else holds no data in any case.
         evident = (words > 1 and self.is_wordy(row)) or bracketed or not others
-        evident &= words + dashes > len(self.valued) / 2
+        only_dashes = dashes > 0 and not (words or others)
+        evident &= words + dashes > len(self.valued) / 2 or only_dashes
         return len(row) == self.width and not self.has_value(row) and evident
 
     def is_data(self, row: Row, below: Sequence[Row]) -> bool:

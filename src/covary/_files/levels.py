@@ -1,7 +1,7 @@
 """Columns of words: which spellings are one level, which mean missing, and which are booleans."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -80,7 +80,7 @@ def decide_booleans(texts: Collection[str], options: ReadOptions) -> BooleanRead
 
 
 def decide_levels(found: Texts, options: ReadOptions) -> LevelReading:
-    """One level for the spellings that differ only by case, spaces or accent form."""
+    """One level for the spellings that differ only by case, outer spaces or typography."""
     texts = found.counts
     missing = _missing_words(texts, options)
     gaps = missing.union(f"'{word}'" for word in missing)
@@ -95,9 +95,12 @@ def decide_levels(found: Texts, options: ReadOptions) -> LevelReading:
     levels = {text: level for text, level in tidied.items() if level not in gaps}
     distinct = set(levels.values())
     notes = []
-    if not options.keep_case and len({level.casefold() for level in distinct}) < len(distinct):
-        levels = _labels(levels, found)
+    typed = set(map(_as_typed, distinct))
+    if not options.keep_case and len(set(map(str.casefold, typed))) < len(typed):
+        levels = _labels(levels, found, lambda level: _as_typed(level).casefold())
         notes.append(_CASE_NOTE)
+    elif len(typed) < len(distinct):
+        levels = _labels(levels, found, _as_typed)
     if not distinct.isdisjoint({"NA", "'NA'"}) and options.na_values is None:
         notes.append("with NA as a place, not as missing (--na-values NA overrides)")
     changed = tuple((text, levels.get(text)) for text in tidied if levels.get(text) != text)
@@ -123,7 +126,12 @@ def _are_places(levels: set[str]) -> bool:
     return len(codes.intersection(_PLACE_CODES.split())) >= COUNTRY_CODE_SHARE * len(codes)
 
 
-def _labels(levels: dict[str, str], found: Texts) -> dict[str, str]:
+def _as_typed(level: str) -> str:
+    """Without the no-break spaces and curly apostrophes that word processors put in."""
+    return level if level.isascii() else level.replace("\xa0", " ").replace("’", "'")
+
+
+def _labels(levels: dict[str, str], found: Texts, key: Callable[[str], str]) -> dict[str, str]:
     """For each spelling of a level, the one to show: the commonest, give or take its case."""
     merits: Counter[str] = Counter()
     for text, count in found.counts.items():
@@ -132,5 +140,5 @@ def _labels(levels: dict[str, str], found: Texts) -> dict[str, str]:
             merits[level] += count * (
                 1 if level.isupper() or level.islower() else MIXED_CASE_WEIGHT
             )
-    best = {level.casefold(): level for level in sorted(merits, key=lambda at: (merits[at], at))}
-    return {text: best[level.casefold()] for text, level in levels.items()}
+    best = {key(level): level for level in sorted(merits, key=lambda at: (merits[at], at))}
+    return {text: best[key(level)] for text, level in levels.items()}

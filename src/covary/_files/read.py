@@ -9,6 +9,7 @@ from covary._files import limits
 from covary._files.columnar import read_columnar
 from covary._files.delimited import read_delimited
 from covary._files.options import ReadOptions
+from covary._files.paths import find_paths
 from covary._files.pieces import (
     OpenFile,
     errors_about,
@@ -17,7 +18,7 @@ from covary._files.pieces import (
     shared_schema,
 )
 from covary._files.raw import RawTable
-from covary._files.source import Loaded, find_paths, load_bytes
+from covary._files.source import Loaded, load_bytes
 from covary._files.table import FileTable
 from covary._progress import Progress, progress_bar
 from covary._shelf import Shelf

@@ -1,15 +1,12 @@
-"""From a path, a glob or standard input to uncompressed content of a known format."""
+"""From a file or standard input to uncompressed content of a known format."""
 
-import glob
 import io
-import mmap
 import os
 import re
 import sys
-import tempfile
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
@@ -17,12 +14,12 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Literal, cast
 
-from covary._errors import InputError, did_you_mean, first_line
+from covary._errors import InputError, first_line
+from covary._files.content import Content, mapped, spooled
 from covary._files.limits import MEGABYTE, within_limits
 from covary._files.options import ReadOptions
 from covary._files.wording import listed
 from covary._progress import Progress
-from covary._shelf import BYTES_IN_MEMORY, room_on_disk
 
 Format = Literal["text", "parquet", "arrow", "arrow stream", "workbook"]
 
@@ -46,40 +43,11 @@ _DECOMPRESSORS = {
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
-class MappedFile(mmap.mmap):
-    """Content left on disk. Only the stretches that are looked at take memory."""
-
-    path: Path | None  # None for a temporary file
-
-
-Content = bytes | MappedFile
-
-
 @dataclass(frozen=True)
 class Loaded:
     format: Format
     content: Content
     first_accent: int  # the start of the first block that is not plain ASCII; 0 if all are
-
-
-def find_paths(source: str) -> tuple[Path, ...]:
-    """The file of that name or, failing that, the files that match it, part2 before part10."""
-    if re.match(r"[a-z][a-z0-9]+://", source):
-        raise InputError(f"{source!r} is a web address. Download the file first.")
-    name = os.path.expanduser(source)  # noqa: PTH111  (Path raises for an unknown user)
-    if os.path.isdir(name):  # noqa: PTH112  (Path raises for a name that is too long)
-        example = str(Path(source, "*.csv"))
-        raise InputError(f"{source!r} is a folder. Name a file, or a pattern such as {example!r}.")
-    if os.path.exists(name):  # noqa: PTH110
-        return (Path(name),)
-    if "\0" in name or not re.search(r"[*?\[]", name):
-        raise InputError(f"There is no file {source!r}.{_similar_file(Path(name))}")
-    matches = sorted(glob.glob(name, recursive=True), key=_natural_order)  # noqa: PTH207
-    # Excel keeps a lock file, ~$name, beside an open workbook.
-    files = [path for path in map(Path, matches) if path.is_file() and path.name[:2] != "~$"]
-    if not files:
-        raise InputError(f"No file matches {source!r}.")
-    return tuple(files)
 
 
 def load_bytes(path: Path | None, options: ReadOptions, advance: Progress) -> Loaded:
@@ -101,7 +69,7 @@ def load_bytes(path: Path | None, options: ReadOptions, advance: Progress) -> Lo
             blocks = within_limits(blocks, options)
         if path and unpacked is stream and first and path.is_file():
             deque(blocks if format == "text" else (), maxlen=0)
-            content: Content = _mapped(stream, path.resolve())
+            content: Content = mapped(stream, path.resolve())
         else:
             content = spooled(blocks)
     return Loaded(format, content, watch.ascii_bytes % max(len(content), 1))
@@ -123,53 +91,11 @@ class _Watch:
         return block
 
 
-def spooled(blocks: Iterable[bytes]) -> Content:
-    """The blocks end to end, in a temporary file if they are many."""
-    with tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY) as file, room_on_disk():
-        for block in blocks:
-            file.write(block)
-        size = file.tell()
-        file.seek(0)
-        return file.read() if size <= BYTES_IN_MEMORY else _mapped(file, None)
-
-
-def cut_out(content: Content, start: int, end: int) -> bytes:
-    """A slice that leaves none of a mapped file in this process's memory."""
-    data = content[start:end]
-    if isinstance(content, MappedFile) and data and hasattr(mmap, "MADV_DONTNEED"):
-        # The system maps some pages on either side of those asked for.
-        first = max(start - 4 * MEGABYTE, 0) // mmap.PAGESIZE * mmap.PAGESIZE
-        content.madvise(mmap.MADV_DONTNEED, first, end - first)
-    return data
-
-
-def in_blocks(content: Content) -> Iterator[bytes]:
-    return (cut_out(content, at, at + MEGABYTE) for at in range(0, len(content), MEGABYTE))
-
-
-def _mapped(stream: IO[bytes], path: Path | None) -> MappedFile:
-    mapped = MappedFile(stream.fileno(), 0, access=mmap.ACCESS_READ)
-    mapped.path = path
-    return mapped
-
-
 def _format(start: bytes) -> Format:
     for magic, format in _FORMATS.items():
         if start.startswith(magic):
             return format
     return "text"
-
-
-def _similar_file(path: Path) -> str:
-    try:
-        return did_you_mean(path.name, [sibling.name for sibling in path.parent.iterdir()])
-    except (OSError, ValueError):
-        return ""
-
-
-def _natural_order(name: str) -> list[str | int]:
-    parts = re.split(r"([0-9]+)", name)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def _standard_input() -> io.BufferedReader:

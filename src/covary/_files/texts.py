@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from covary._files.categories import levels_of
 from covary._files.words import DASHES, MISSING_AMONG_LEVELS
 
 MOST_TEXTS = 100_000
@@ -25,8 +27,13 @@ class Texts:
     @classmethod
     def of(cls, cells: pl.Series) -> "Texts":
         filled = cells.drop_nulls() if cells.has_nulls() else cells
-        texts, rows = filled.alias("text").value_counts().get_columns()
-        return cls(texts.cast(pl.String), rows.cast(pl.Int64))._sampled()
+        if cells.dtype == pl.String:
+            texts, rows = filled.alias("text").value_counts().get_columns()
+        else:  # NumPy counts categories twice as fast.
+            counts = np.bincount(filled.to_physical().to_numpy())
+            used = counts.nonzero()[0]
+            texts, rows = levels_of(cells).gather(used), pl.Series(counts[used])
+        return cls(texts.alias("text"), rows.cast(pl.Int64).alias("count"))._sampled()
 
     def __add__(self, other: "Texts") -> "Texts":
         both = self.including(other)

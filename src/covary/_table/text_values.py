@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from covary._errors import InputError
-from covary._files.dates import decide_dates
+from covary._files.columns import decide_values
 from covary._files.measures import unit_notes
 from covary._files.readings import Convention, Reading
-from covary._files.values import Codes, NumberReading, decide_numbers
+from covary._files.values import Codes, NumberReading
 from covary._table.column import as_texts
 
 _FIRST_LEVELS = 100
@@ -47,7 +47,7 @@ def read_values(levels: Sequence[str]) -> TextValues:
 
 def _decide(texts: Sequence[str]) -> Reading:
     try:
-        reading = decide_numbers(texts, _POINT) or decide_dates(texts, Convention())
+        reading = decide_values(texts, _POINT, Convention())
     except InputError as error:
         cause = str(error).partition(". Pass")[0].partition(". Mend")[0]
         return Codes(notes=(f"as categories, since it {cause}",))
