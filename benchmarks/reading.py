@@ -99,9 +99,17 @@ def speed(folder: Path) -> list[bool]:
     table.write_csv(folder / "large.csv")
     table.head(223_000).write_csv(folder / "tenth.csv")
     del table
-    # pandas leaves dates as text unless it is told their columns.
-    with_dates = {"pandas with parse_dates": partial(pd.read_csv, parse_dates=["opened"])}
-    large = best_times(folder / "large.csv", READERS | with_dates)
+    # The peers leave dates and categories as text unless they are told their columns.
+    words = ["city", "grade"]
+    told = {
+        "polars, told the types": partial(
+            pl.read_csv, schema_overrides={"opened": pl.Date} | dict.fromkeys(words, pl.Categorical)
+        ),
+        "pandas, told the types": partial(
+            pd.read_csv, parse_dates=["opened"], dtype=dict.fromkeys(words, "category")
+        ),
+    }
+    large = best_times(folder / "large.csv", READERS | told)
     tenth = best_times(folder / "tenth.csv", READERS)
     return [
         target("times polars.read_csv", large["covary"] / large["polars"], 3),

@@ -102,7 +102,7 @@ dialects = st.builds(
     marks=st.sampled_from(
         [(".", ""), (".", ","), (".", "'"), (",", ""), (",", "."), (",", "\xa0")]
     ),
-    currency=st.sampled_from(["{}", "${}", "{} €", "{}%"]),
+    currency=st.sampled_from(["{}", "${}", "{} €", "{}%", "{} kg", "'{}'"]),
     dates=st.sampled_from(["%Y-%m-%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y"]),
     booleans=st.sampled_from([("false", "true"), ("FALSCH", "WAHR"), ("No", "Yes")]),
     missing=st.sampled_from(["", "NA", "#N/A", "?", "NULL"]),

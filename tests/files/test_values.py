@@ -164,11 +164,14 @@ def test_units_and_quotes(read_column, cells, values, notice):
 @pytest.mark.parametrize(
     ("cells", "notice"),
     [
-        (["500 g", "1 kg", "250 g", "2 kg"], "do not all have the same unit"),
-        ([f"{n} {'kg' if int(n) % 4 else 'lb'}" for n in MANY], "do not all have the same unit"),
-        (["1.2k", "950", "3.4k", "12", "5k"], "do not all have the same unit"),
+        (["500 g", "1 kg", "250 g", "2 kg"], "in the same unit"),
+        ([f"{n} {'kg' if int(n) % 4 else 'lb'}" for n in MANY], "in the same unit"),
+        (["1.2k", "950", "3.4k", "12", "5k"], "in the same unit"),
         (["'01067", "'10115"], "leading zeros"),
+        (["18-24 years", "25-34 years", "65+ years"], ""),
+        ([f"{n} a{'/2' * 60} b c" for n in range(3)], ""),
         (["1st", "2nd", "3rd"], ""),
+        (["1Story", "1.5Fin", "2.5Unf"], ""),
         (["12A", "12B", "14C"], ""),
     ],
 )

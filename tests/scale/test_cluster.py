@@ -120,13 +120,14 @@ def test_bad_clients(monkeypatch, table):
 def test_killing_a_worker_changes_nothing(client, files, table, shrink, assert_same, monkeypatch):
     expected, ask, killed = covary.scan(table), steps._ask, []
 
-    def kill_then_ask(questions, drafts, workers):
+    def kill_then_ask(parts, questions):
         """The worker dies while it holds drafts that are still needed."""
         if not killed:
-            holder = client.who_has([drafts[0].future])[drafts[0].future.key][0]
+            future = parts.drafts[0].future
+            holder = client.who_has([future])[future.key][0]
             killed.append(client.run(os.getpid, workers=[holder])[holder])
             os.kill(killed[0], 9)
-        return ask(questions, drafts, workers)
+        return ask(parts, questions)
 
     shrink()
     monkeypatch.setattr(steps, "_ask", kill_then_ask)

@@ -32,6 +32,7 @@ def outcome(path):
         ("1,2.5,w1,more", "line 254 is too long"),
         ('1,2.5,"open', "line 254 opens a quote"),
         ("1,2.5,Zürich", "Zürich"),
+        ("'1',2.5,'NA'", "without their quotes"),
     ],
 )
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-16", "\r\n")])
@@ -59,6 +60,14 @@ def test_a_column_with_too_many_texts_to_list(tmp_path, shrink, few_texts):
     assert "Read 1 cell ('NA') as missing: 1 in 'key'." in notices
     shrink(text=5000)
     assert outcome(path) == expected
+
+
+def test_words_that_start_late(tmp_path, shrink):
+    rows = [f"{k}," for k in range(300)] + ["1,Bern", "2,BERN", "3,Bern", "4,gone"]
+    (path := tmp_path / "table.csv").write_text("\n".join(["n,city", *rows]))
+    shrink(text=300)
+    (cities,) = read_table(path, ReadOptions(na_values="gone")).load(["city"])
+    assert cities.to_list() == [None] * 300 + ["Bern"] * 3 + [None]
 
 
 def test_a_file_without_rows_among_others(tmp_path):

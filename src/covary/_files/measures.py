@@ -12,11 +12,11 @@ from covary._files.words import means_missing, unquoted
 TEXTS_EXAMINED = 30
 
 # Digits occur in a unit only as in m2 and l/100km, so "31 Jan 2024" has none.
-_WORD = r"""(?:[^\W\d_²³]|[°℃℉‰′″'"])(?:[^\s\d]|(?<=/)\d+|[23](?!\d))*"""
+_WORD = r"""(?:[^\W\d_²³]|[°℃℉‰′″'"])(?:[^\s\d]|(?<=/)\d+|[23](?!\d))*+"""
 _MEASURED = re.compile(
-    rf"([-+−(.$£€¥\d][-+.,'’\d\s]{{0,40}}?(?<=\d)(?:e[-+]?\d+)?)\s*({_WORD}(?: {_WORD})?)"
+    rf"([-+−(.$£€¥\d][.,'’\d\s]{{0,40}}?(?<=\d)(?:e[-+]?\d+)?)\s*({_WORD}(?: {_WORD})?)"
 )
-_LABEL = re.compile(r"\d+(?:st|nd|rd|th|[A-Z]\w*)")
+_LABEL = re.compile(r"\d+(?:st|nd|rd|th|[A-Z]\w*)|[\d.]+[A-Z][a-z]{2,}")
 
 
 def shared_measure(texts: Collection[str], is_number: Callable[[str], bool]) -> str | None:
@@ -42,7 +42,7 @@ def unit_notes(texts: Iterable[str]) -> tuple[str, ...]:
     measured = sum(not _LABEL.fullmatch(text) for text in filter(_MEASURED.fullmatch, first))
     if measured < max(2, len(first) / 3):
         return ()
-    return ("as categories, since the numbers do not all have the same unit",)
+    return ("as categories, since not all are numbers in the same unit",)
 
 
 def _singular(unit: str) -> str:

@@ -29,7 +29,7 @@ MOST_STRAYS_ALLOWED = 1000
 MOST_OPENING_WORDS = 30
 
 # 'text', "text", and the ="007" and '007 that keep a spreadsheet from reading a number.
-_QUOTED = re.compile(r"""^(?:'([^']*)'|=?"([^"]*)"|'([-+\d][^']*))$""")
+_QUOTED = re.compile(r"""^(?:'(.*)'|=?"([^"]*)"|'([-+\d][^']*))$""")
 
 
 def unquoted(text: str) -> str:

@@ -4,11 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import count, starmap
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from covary._errors import InputError, check_choice
@@ -17,6 +16,7 @@ from covary._files.options import ReadOptions
 from covary._shelf import InMemory
 from covary._table.column import Column
 from covary._table.convert import is_pandas
+from covary._table.frames import split_table
 from covary._table.groups import ROWS_WORTH_A_THREAD
 from covary._table.lazy import FrameParts, evaluate, is_dask, stored_columns
 from covary._table.parts import Parts, Reader
@@ -68,13 +68,12 @@ def open_source(
     pandas = is_pandas(data) or is_dask(data)
     if isinstance(data, pl.LazyFrame) or is_dask(data):
         data = evaluate(data, workers)
-    raw_names, stored = (data.names, ()) if isinstance(data, FrameParts) else _split(data, label)
+    in_parts = isinstance(data, FrameParts)
+    raw_names, stored = (data.names, ()) if in_parts else split_table(data, label)
     names, renamed = unique_names(raw_names)
-    in_use, positions = (
-        _in_use(names, label, selection, asked),
-        dict(zip(names, count(), strict=False)),
-    )
-    if isinstance(data, FrameParts):
+    in_use = _in_use(names, label, selection, asked)
+    positions = {name: position for position, name in enumerate(names)}
+    if in_parts:
         reader = Reader(partial(stored_columns, positions), asked, typed=False)
         access = _in_parts(Parts(data.items, lambda _: reader, in_use, workers))
     else:
@@ -147,45 +146,6 @@ def _checked_types(types: Mapping[Any, str] | None) -> dict[str, str]:
     for name, type in (types or {}).items():
         check_choice(f"The type of {name!r}", type, ("numeric", "categorical"))
     return {str(name): type for name, type in (types or {}).items()}
-
-
-def _split(data: Any, label: str) -> tuple[Sequence[object], Sequence[Any]]:
-    """The names and the columns, as they are stored."""
-    if isinstance(data, pl.DataFrame):
-        return data.columns, data.get_columns()
-    if is_pandas(data) and data.ndim == 2:
-        return list(data.columns), [series for _, series in data.items()]
-    if isinstance(data, Mapping):
-        return list(data), list(data.values())
-    if (frame := _other_frame(data)) is not None:
-        return _split(frame, label)
-    array = _as_array(data, label)
-    if array.dtype.names:
-        return array.dtype.names, [array[name] for name in array.dtype.names]
-    return [f"x{position}" for position in range(array.shape[1])], list(array.T)
-
-
-def _other_frame(data: Any) -> pl.DataFrame | None:
-    if isinstance(data, np.ndarray | list | tuple):
-        return None
-    import narwhals
-
-    frame = narwhals.from_native(data, pass_through=True)
-    if isinstance(frame, narwhals.LazyFrame):
-        frame = frame.collect()
-    return frame.to_polars() if isinstance(frame, narwhals.DataFrame) else None
-
-
-def _as_array(data: Any, label: str) -> np.ndarray[Any, Any]:
-    # Rows of mixed values must not all turn into text.
-    array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asanyarray(data)
-    if array.ndim != (1 if array.dtype.names else 2):
-        found = f"an array of shape {array.shape}" if array.ndim else type(data).__name__
-        raise InputError(
-            f"Cannot use {found} as {label}. "
-            "Pass a path, a DataFrame, a dict of columns or a 2-D array."
-        )
-    return np.asarray(array) if isinstance(array, np.matrix) else array
 
 
 def _check_lengths(columns: Sequence[Column]) -> None:
