@@ -1,7 +1,6 @@
 """Columns of words: which spellings are one level, which mean missing, and which are booleans."""
 
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -91,20 +90,21 @@ def decide_levels(found: Texts, options: ReadOptions) -> LevelReading:
         return LevelReading(
             respellings=lost, trimmed=True, lowered=lowered, notes=(_CASE_NOTE,) * lowered
         )
-    tidied = {text: normalize("NFC", text.strip("\0").strip()) for text in texts}
-    levels = {text: level for text, level in tidied.items() if level not in gaps}
-    distinct = set(levels.values())
-    notes = []
-    typed = set(map(_as_typed, distinct))
-    if not options.keep_case and len(set(map(str.casefold, typed))) < len(typed):
-        levels = _labels(levels, found, lambda level: _as_typed(level).casefold())
-        notes.append(_CASE_NOTE)
-    elif len(typed) < len(distinct):
-        levels = _labels(levels, found, _as_typed)
+    tidied = [normalize("NFC", text.strip("\0").strip()) for text in texts]
+    distinct = set(tidied) - gaps
+    typed = distinct if "".join(distinct).isascii() else set(map(_as_typed, distinct))
+    by_case = not options.keep_case and len(set(map(str.casefold, typed))) < len(typed)
+    notes = [_CASE_NOTE] * by_case
     if not distinct.isdisjoint({"NA", "'NA'"}) and options.na_values is None:
         notes.append("with NA as a place, not as missing (--na-values NA overrides)")
-    changed = tuple((text, levels.get(text)) for text in tidied if levels.get(text) != text)
-    return LevelReading(respellings=changed, notes=tuple(notes))
+    if not by_case and len(typed) == len(texts) and tidied == list(texts):
+        return LevelReading(notes=tuple(notes))
+    labels = {level: level for level in distinct}
+    if by_case or len(typed) < len(distinct):
+        labels = _labels(zip(tidied, texts.values(), strict=True), distinct, by_case)
+    changed = [(text, labels.get(own)) for text, own in zip(texts, tidied, strict=True)]
+    respellings = tuple((text, level) for text, level in changed if level != text)
+    return LevelReading(respellings=respellings, notes=tuple(notes))
 
 
 def _missing_words(texts: Collection[str], options: ReadOptions) -> frozenset[str]:
@@ -128,17 +128,16 @@ def _are_places(levels: set[str]) -> bool:
 
 def _as_typed(level: str) -> str:
     """Without the no-break spaces and curly apostrophes that word processors put in."""
-    return level if level.isascii() else level.replace("\xa0", " ").replace("’", "'")
+    return level.replace("\xa0", " ").replace("’", "'")
 
 
-def _labels(levels: dict[str, str], found: Texts, key: Callable[[str], str]) -> dict[str, str]:
-    """For each spelling of a level, the one to show: the commonest, give or take its case."""
-    merits: Counter[str] = Counter()
-    for text, count in found.counts.items():
-        if level := levels.get(text):
+def _labels(counts: Iterable[tuple[str, int]], kept: set[str], by_case: bool) -> dict[str, str]:
+    """For each spelling that is kept, the one to show: the commonest, give or take its case."""
+    merits = dict.fromkeys(kept, 0)
+    for level, rows in counts:
+        if level in kept:
             # "Zürich" makes a better label than "ZÜRICH", unless it is a slip, as "Usa" would be.
-            merits[level] += count * (
-                1 if level.isupper() or level.islower() else MIXED_CASE_WEIGHT
-            )
-    best = {key(level): level for level in sorted(merits, key=lambda at: (merits[at], at))}
-    return {text: best[key(level)] for text, level in levels.items()}
+            merits[level] += rows * (1 if level.isupper() or level.islower() else MIXED_CASE_WEIGHT)
+    keys = {level: _as_typed(level.casefold() if by_case else level) for level in kept}
+    best = {keys[level]: level for level in sorted(kept, key=lambda at: (merits[at], at))}
+    return {level: best[key] for level, key in keys.items()}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from covary._errors import InputError
 from covary._files import limits
-from covary._files.columnar import read_columnar
 from covary._files.delimited import read_delimited
 from covary._files.options import ReadOptions
 from covary._files.paths import find_paths
@@ -91,6 +90,8 @@ def _open(loaded: Loaded, options: ReadOptions, shelf: Shelf, advance: Progress)
         raise InputError("it is not a workbook, so --sheet does not apply.")
     if loaded.format == "text":
         return read_delimited(loaded, options, shelf, advance)
+    from covary._files.columnar import read_columnar
+
     return read_columnar(loaded.content, loaded.format, options)
 
 

@@ -30,9 +30,10 @@ class Texts:
         if cells.dtype == pl.String:
             texts, rows = filled.alias("text").value_counts().get_columns()
         else:  # NumPy counts categories twice as fast.
-            counts = np.bincount(filled.to_physical().to_numpy())
-            used = counts.nonzero()[0]
-            texts, rows = levels_of(cells).gather(used), pl.Series(counts[used])
+            texts = levels_of(cells)
+            counts = np.bincount(filled.to_physical().to_numpy(), minlength=len(texts))
+            texts = texts if counts.all() else texts.filter(counts > 0)
+            rows = pl.Series(counts[counts > 0])
         return cls(texts.alias("text"), rows.cast(pl.Int64).alias("count"))._sampled()
 
     def __add__(self, other: "Texts") -> "Texts":
@@ -50,11 +51,10 @@ class Texts:
     @cached_property
     def counts(self) -> dict[str, int]:
         """Shuffled, so that the first few are a fair sample, and alike however the rows lie."""
-        order = self.texts.hash().arg_sort()
-        texts, rows = self.texts.gather(order).to_list(), self.rows.gather(order).to_list()
-        counts = dict.fromkeys(texts, 0)
-        for text, own in zip(texts, rows, strict=True):
-            counts[text] += own
+        texts, order = self.texts.to_list(), self.texts.hash().to_numpy().argsort()
+        counts = dict.fromkeys(map(texts.__getitem__, order.tolist()), 0)
+        for text, rows in zip(texts, self.rows.to_list(), strict=True):
+            counts[text] += rows
         return counts
 
     def filter(self, kept: pl.Series) -> "Texts":
