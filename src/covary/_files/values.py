@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import polars as pl
@@ -35,7 +36,8 @@ _PLAIN = re.compile(r"[-+]?(?:[0-9]*[.,]?[0-9]*(?:[eE][-+]?[0-9]+)?|(?i:inf|infi
 _LIKELY = re.compile(r"(?![a-z]{4}(?<!infi)).*?(?:\d|inf|- *$)", re.IGNORECASE | re.DOTALL)
 
 
-def _grammar(decimal: str) -> str:
+@cache  # Plain numbers never need it, and compiling it is a good part of the start-up.
+def _grammar(decimal: str) -> re.Pattern[str]:
     """A number without its unit, in the syntax that Python and Polars share."""
     group = _OTHER_MARK[decimal]
     western = rf"[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{3}})+"
@@ -43,10 +45,7 @@ def _grammar(decimal: str) -> str:
     whole, fraction = rf"(?:[0-9]+|{western}|{indian})", rf"[{decimal}][0-9]+"
     size = rf"(?:{whole}(?:{fraction}|[{decimal}])?|{fraction})(?:[eE][-+]?[0-9]+)?"
     signed = rf"(?:[-+] *)?(?:{size}|(?i:inf|infinity))"
-    return rf"^ *(?:{signed}|\( *{size} *\)|{whole}{fraction} *-) *$"
-
-
-_GRAMMARS = {decimal: re.compile(_grammar(decimal)) for decimal in _OTHER_MARK}
+    return re.compile(rf"^ *(?:{signed}|\( *{size} *\)|{whole}{fraction} *-) *$")
 
 
 class _Spelling(NamedTuple):
@@ -95,7 +94,7 @@ class NumberReading(Reading):
             text = text.str.replace(rf"^(?:{unit}) *-$|^- *(?:{unit})$", "0").str.replace(unit, " ")
         dress = dict.fromkeys(f"{_OTHER_MARK[self.decimal]}' )", "") | {self.decimal: ".", "(": "-"}
         number = text.str.replace_many(dress).str.replace(r"^(.*)-$", "-${1}")
-        return pl.when(text.str.contains(_GRAMMARS[self.decimal].pattern)).then(number)
+        return pl.when(text.str.contains(_grammar(self.decimal).pattern)).then(number)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,7 +179,7 @@ def _spelling(text: str) -> _Spelling | None:
         bare, unit = f"{bare[: match.start()]} {bare[match.end() :]}".strip(), match[0]
         if bare == "-":  # Excel's accounting format writes zero as "$ -".
             bare = "0"
-    fits = "".join(decimal for decimal, grammar in _GRAMMARS.items() if grammar.match(bare))
+    fits = "".join(decimal for decimal in _OTHER_MARK if _grammar(decimal).match(bare))
     return _Spelling(fits, bare, unit, bool(_PLAIN.fullmatch(text))) if fits else None
 
 
