@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 import covary
@@ -171,6 +172,12 @@ def test_pandas_gets_pandas_and_every_view_works(rng, signal):
     result = covary.select(pd.DataFrame(table(x[:2], signal * x[0] + x[2])), target="y")
     assert result.steps["stands_in_for"].tolist() == [[]] * signal
     assert result.stopped in repr(result) and "Chosen features" in result.to_html()
+
+
+def test_steps_past_the_stop_are_grey(rng):
+    x = rng.normal(size=(3, 300))
+    bars = covary.select(table(x[:2], x[0] + x[2]), target="y", k=2).plot(ax=Figure().subplots())
+    assert bars.patches[0].get_facecolor() != bars.patches[1].get_facecolor()
 
 
 @pytest.mark.parametrize(
