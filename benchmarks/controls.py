@@ -26,6 +26,10 @@ def joint(rng, causes):
     return link(rng, weights @ causes / np.linalg.norm(weights))
 
 
+def always(form):
+    return lambda rng, causes: form(causes[0])
+
+
 def children(
     rng, rows, numbers=1, levels=(), mean=additive, noise=0.5, spread=False, kind="number"
 ):
@@ -66,6 +70,16 @@ MODELS = {
     "3 numbers, jointly": {"numbers": 3, "mean": joint},
     "1 number, noise 0.05": {"noise": 0.05},
     "3 jointly, noise 0.05": {"numbers": 3, "mean": joint, "noise": 0.05},
+    "a jump, noise 0.001": {"mean": always(np.sign), "noise": 0.001},
+    "a pole, noise 0.001": {"mean": always(np.reciprocal), "noise": 0.001},
+    "a pole, noise 0.05": {"mean": always(np.reciprocal), "noise": 0.05},
+    "a jump across 2 numbers": {
+        "numbers": 2,
+        "mean": lambda _, z: np.sign(z[0] + z[1]),
+        "noise": 0.2,
+    },
+    "a ratio of 2 numbers": {"numbers": 2, "mean": lambda _, z: z[0] / z[1], "noise": 0.2},
+    "exp(2z), noise 0.01": {"mean": always(lambda z: np.exp(2 * z)), "noise": 0.01},
     "1 number, and the spread": {"spread": True},
     "1 category": {"numbers": 0, "levels": [5], "spread": True},
     "3 categories": {"numbers": 0, "levels": [3, 4, 6]},

@@ -43,6 +43,15 @@ def regimes(rng, shape, levels=2):
     return (switches.cumsum(axis=1) + rng.integers(levels, size=(shape[0], 1))) % levels
 
 
+def bursts(rng, shape, length, most):
+    """Flags that are set in 1 to `most` runs of rows."""
+    flags = np.zeros(shape, bool)
+    for flag in flags:
+        for start in rng.integers(shape[1] - length, size=rng.integers(1, most + 1)):
+            flag[start : start + length] = True
+    return flags
+
+
 def with_gaps(rng, shape):
     return np.where(rng.random(shape) < 0.2, np.nan, autoregressive(rng, shape, 0.9))
 
@@ -65,4 +74,7 @@ SERIES = {
     "faint seasons in step": lambda rng, shape: seasons(rng, shape, 0.5, 0),
     "0/1 regimes": regimes,
     "text regimes": lambda rng, shape: np.array(list("abcd"))[regimes(rng, shape, 4)],
+    "rare bursts": lambda rng, shape: bursts(rng, shape, 5, 6),
+    "long episodes": lambda rng, shape: bursts(rng, shape, shape[1] // 25, 2),
+    "bursts of amounts": lambda rng, shape: bursts(rng, shape, 8, 4) * rng.exponential(size=shape),
 }

@@ -21,6 +21,9 @@ _CLOSER_LOOK = 0.1, 0.05
 _SETTLED = 1e-20
 # A pair whose p-value misfit could move from below the first to above the second gets none.
 _FAKED = 0.005, 0.05
+# The estimate of misfit is rough, so nothing stands of a statistic that it explains half of; or a
+# quarter of, if the misfit is gross. These are its sizes in standard deviations, and the shares.
+_TOLERATED = (2, 8), (0.5, 0.25)
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,7 @@ class ConditionalTest:
         # The part of a statistic that misfit could explain does not count.
         faked = np.maximum(np.sqrt(pairs.bias), pairs.shared_with_neighbours(closer))
         root = np.sqrt(pairs.statistics)
-        # Where it explains half, the estimate is too rough to leave the other half standing.
-        statistics = np.where(faked > root / 2, 0, root - faked) ** 2
+        statistics = np.where(faked > root * np.interp(faked, *_TOLERATED), 0, root - faked) ** 2
         corners = pairs.pvalues(statistics, traces)
         pvalue = combine_corners(corners, weights, *varied)
         if faked.any():

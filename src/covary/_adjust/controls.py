@@ -20,6 +20,7 @@ _NEIGHBOURS = 4
 _NEGLIGIBLE = 1e-9
 # Keeps a fit solvable where gaps leave a term with no rows.
 _RIDGE = 1e-5
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,15 @@ class Part:
     starts: Counts  # of the cells, among those rows
     terms: Singles  # terms x rows: orthonormal, with mean 0 in each cell
     coarse: int  # the rest of the terms are fine
+
+    @cached_property
+    def gram(self) -> Floats:
+        """The identity but for rounding, which counts where gaps leave little of a term."""
+        gram = np.zeros((len(self.terms),) * 2)
+        for start in range(0, self.terms.shape[1], _ROWS_AT_ONCE):
+            piece = self.terms[:, start : start + _ROWS_AT_ONCE].astype(np.float64)
+            gram += piece @ piece.T
+        return gram
 
 
 @dataclass(frozen=True)
@@ -174,7 +184,7 @@ def _solver(part: Part, here: Mask, sizes: Floats) -> tuple[tuple[Singles, Singl
     cell = part.starts.searchsorted(np.flatnonzero(~here), "right") - 1
     firsts = np.flatnonzero(np.diff(cell, prepend=-1))
     shifts = np.add.reduceat(lost, firsts, axis=1) / np.sqrt(np.maximum(sizes[cell[firsts]], 1))
-    gram = np.eye(len(lost)) - lost @ lost.T - shifts @ shifts.T
+    gram = part.gram - lost @ lost.T - shifts @ shifts.T
     inverse = np.linalg.inv(np.linalg.cholesky(gram + _RIDGE * np.eye(len(gram))))
     ranks = 1 - _RIDGE * np.square(inverse).sum(axis=1)
     return (inverse.T.astype(np.float32), inverse.astype(np.float32)), ranks
@@ -198,8 +208,8 @@ def _orthonormal(design: Floats, coarse: int) -> tuple[Singles, int]:
     rest = _whitened(scaling[coarse:] - scaling[coarse:] @ gram @ first.T @ first, gram)
     mixing = np.concatenate([first, rest])
     terms = np.empty((len(mixing), design.shape[1]), np.float32)
-    for start in range(0, design.shape[1], 4096):
-        terms[:, start : start + 4096] = mixing @ design[:, start : start + 4096]
+    for start in range(0, design.shape[1], _ROWS_AT_ONCE):
+        terms[:, start : start + _ROWS_AT_ONCE] = mixing @ design[:, start : start + _ROWS_AT_ONCE]
     return terms, len(first)
 
 

@@ -18,6 +18,7 @@ _RANK_ROWS = 8192
 _SEGMENT = 1 << 15  # rows
 # A line stands this many times above the frequencies around it, which noise seldom does.
 _LINE, _BACKGROUND = 5.0, 64
+_BURST = 1.5  # a run of rows is this many times as long as its inflation
 
 
 class Memory(NamedTuple):
@@ -27,6 +28,7 @@ class Memory(NamedTuple):
     activity: Singles  # each window's share of the features' squares; a last row, of the values
     dims: Floats  # NaN for a band that the features do not fill
     ranks: Floats  # the number of directions in which the band is serial
+    lumps: Floats  # each band's excess kurtosis, over the root of the rows: large for rare values
     filled: Floats  # the share of the rows that have a value
 
     @classmethod
@@ -47,6 +49,8 @@ class Memory(NamedTuple):
         sizes = windows.sum(axis=1)
         shares = members / np.maximum(members @ sizes, 1e-15)[:, None]
         dims = 1 / np.maximum(np.square(shares * sizes, dtype=np.float64).sum(axis=1), 1e-30)
+        leverages, rows = dims[:, None] * (shares @ scores.values**2), max(scores.counts.sum(), 1)
+        lumps = np.maximum(rows * leverages**2 @ scores.counts - dims * (dims + 2), 0) / rows**0.5
         dims[0] *= np.nan if scores.orders and scores.stand_for > 1 else scores.stand_for
         in_use = (scores.counts > 0).astype(np.float32)
         present = _sums(in_use[None], codes, _window(len(codes)))[0]
@@ -56,7 +60,9 @@ class Memory(NamedTuple):
             if len(codes) <= _RANK_ROWS
             else _sampled_ranks(scores, codes)
         )
-        return cls(shares @ powers, activity, dims, ranks, np.asarray(present.sum() / len(codes)))
+        return cls(
+            shares @ powers, activity, dims, ranks, lumps, np.asarray(present.sum() / len(codes))
+        )
 
     @property
     def inflation(self) -> Floats:
@@ -173,6 +179,7 @@ class Widening(NamedTuple):
     dims: Floats
     inflation: Floats  # Bartlett's 1 + 2·Σρ_x(k)ρ_y(k), averaged over the correlations
     rank: Floats  # how many directions share what inflation adds
+    lumps: Floats  # the square of what one row of two rare values adds to a z-score
     overlap: Floats  # how much the two series' volatile stretches coincide; 1 if they do not
 
     @classmethod
@@ -199,17 +206,21 @@ class Widening(NamedTuple):
         earlier = np.roll(memory.activity[xs], round(shift * memory.activity.shape[-1]), axis=-1)
         # The last row is the share of the values, to which even activity would be proportional.
         overlap = products(earlier, memory.activity[ys], [*corners.tolist(), (-1, -1)])
+        # A flag has no volatility but its value, so that would only count their link against them.
+        overlap[memory.dims[x, 0] * memory.dims[y, 0] < 1.5] = 1
         return cls(
             both(memory.dims),
             1 + (bartlett - 1) * thinning[:, None],
             both(memory.ranks),
+            both(memory.lumps),
             overlap[:, :-1] / np.maximum(overlap[:, -1:], 1e-30),
         )
 
     def lopsided(self) -> "Widening":
         """For a kernel whose first eigenfunction carries nearly all the variance."""
         one = np.ones_like(self.dims)
-        return Widening(one, 1 + (self.inflation - 1) * np.sqrt(self.dims), one, self.overlap)
+        inflation = 1 + (self.inflation - 1) * np.sqrt(self.dims)
+        return self._replace(dims=one, inflation=inflation, rank=one)
 
     def pvalues(self, z: Floats) -> Floats:
         """The tail at z, the standardised sum of squares that would be χ² on independent rows."""
@@ -219,4 +230,15 @@ class Widening(NamedTuple):
             rank * (1 + added / rank) ** power + dims - rank for power in (1, 2, 3, 4)
         )
         value = dims + z * np.sqrt(2 * dims) / np.maximum(self.overlap, 1)
+        # Rare values come in bursts, and two bursts that meet are one event, not many.
+        beyond, largest = np.maximum(value - first, 0), 1 + added / rank
+        jump = _BURST * np.sqrt(self.lumps * (1 - 1 / largest) * beyond)
+        value -= beyond * (1 - _poisson_share(jump))
         return quadratic_tail(value, (first, second, third, fourth))
+
+
+def _poisson_share(excess: Floats) -> Floats:
+    """A Poisson count's deviance over its χ², where it is 1 + `excess` times its mean."""
+    excess = np.maximum(excess, 1e-3)
+    share: Floats = 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
+    return share

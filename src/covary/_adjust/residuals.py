@@ -1,15 +1,15 @@
 """What is left of each column once the controls are removed: from its values, then its ranks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from covary._adjust.basis import fenced_with_unit
 from covary._adjust.controls import Controls, Fit
-from covary._adjust.misfit import Misfit, find_misfit
+from covary._adjust.misfit import CLEAR_MISFIT, Misfit, find_misfit, rough_rows
 from covary._adjust.recode import difference_type, recode
-from covary._adjust.row_features import Scores, rank_scores
+from covary._adjust.row_features import rank_scores
 from covary._pairs.features import ORDERS
 from covary._table.column import MISSING_LEVEL, Column
 from covary._table.encode import CodedTable
@@ -20,6 +20,7 @@ from covary._types import Counts, Floats, Mask, Singles
 # A smaller share of a column's variance than this is rounding, or the error of a spline.
 _DETERMINED = 1e-8
 _RIDGE = 1e-5
+_FAINT_MISFIT = 1.5  # in standard deviations
 _BATCH = 1 << 21  # values removed at once
 # With so few values, a column's features already span every function of it.
 _FEW_VALUES = 3
@@ -52,17 +53,24 @@ def remove_controls(
     columns: Sequence[Column], controls: Controls, rules: Rules, threads: int = 1, grow: bool = True
 ) -> Residuals:
     """The basis grows for as long as two columns might share what it misses."""
+    worst = np.zeros(len(columns))
     while True:
         left, misfit = remove_from_values(columns, controls, threads)
+        worst = np.maximum(worst, grow * misfit.z)
         if not (grow and controls.can_grow and _shared(misfit, len(controls.cells))):
             break
         controls = replace(controls, growth=2.5 * controls.growth)
-    return _remove_from_ranks(left, controls, misfit.share, rules, threads)
+    hard = [c for c in np.flatnonzero(worst > CLEAR_MISFIT).tolist() if left[c].ordered]
+    rough = {c: rough_rows(left[c].floats(), controls) for c in hard if len(hard) > 1}
+    # With several numbers, a basis at its limit leaves too few rows to show what it still misses.
+    exhausted = len(controls.points) > 1 and controls.growth > 1 and not controls.can_grow
+    shares = np.where(exhausted & (worst > _FAINT_MISFIT), misfit.most, misfit.share)
+    return _remove_from_ranks(left, controls, shares, rough, rules, threads)
 
 
 def _shared(misfit: Misfit, rows: int) -> bool:
     """Whether two columns are clearly misfitted, or many faintly, by enough to fake a link."""
-    clear = np.sum(misfit.z > 4) > 1 or np.sum(misfit.z > 2.5) > 2 + len(misfit.z) / 10
+    clear = np.sum(misfit.z > CLEAR_MISFIT) > 1 or np.sum(misfit.z > 2.5) > 2 + len(misfit.z) / 10
     return bool(clear and rows * np.prod(np.sort(misfit.share)[-2:]) > 0.05)
 
 
@@ -71,7 +79,7 @@ def remove_from_values(
 ) -> tuple[list[Column], Misfit]:
     """Each column with its trend in the controls removed, and the misfit of that trend."""
     left = [_without(column, ~controls.present) for column in columns]
-    misfit = Misfit(*np.zeros((2, len(left))))
+    misfit = np.zeros((len(Misfit._fields), len(left)))
 
     def remove(batch: tuple[Fit, list[int]]) -> None:
         fit, members = batch
@@ -85,9 +93,7 @@ def remove_from_values(
         )
         fine = fit.remove(values)
         varies = np.einsum("ij,ij->i", values, values) > _DETERMINED * before
-        misfit.share[members], misfit.z[members] = np.multiply(
-            find_misfit(values, fine, fit), varies
-        )
+        misfit[:, members] = np.multiply(find_misfit(values, fine, fit), varies)
         for c, own, unit, keep, vary in zip(members, values, units, few, varies, strict=True):
             if left[c].ordered and not (keep and vary):
                 # Values that were equal in a cell must stay tied, whatever the rounding.
@@ -96,7 +102,7 @@ def remove_from_values(
 
     batches = _batches(controls, [~column.gaps() for column in left], [1] * len(left))
     list(thread_map(remove, batches, threads))
-    return left, misfit
+    return left, Misfit(*misfit)
 
 
 def _as_numbers(column: Column) -> tuple[Floats, float]:
@@ -136,7 +142,12 @@ def _batches(
 
 
 def _remove_from_ranks(
-    left: Sequence[Column], controls: Controls, trend_misfit: Floats, rules: Rules, threads: int
+    left: Sequence[Column],
+    controls: Controls,
+    trend_misfit: Floats,
+    rough: Mapping[int, Mask],
+    rules: Rules,
+    threads: int,
 ) -> Residuals:
     table = recode(left, rules, threads if len(controls.cells) > 5000 else 1)
     columns = range(len(table.profiles))
@@ -156,10 +167,12 @@ def _remove_from_ranks(
         fine, first = fit.remove(values), 0
         for c in members:
             own, place = slice(first, first + dims[c]), slice(starts[c], starts[c + 1])
+            if c in rough:
+                values[own, rough[c]] = 0
             whitening, sizes[place] = _whitening(values[own])
             np.matmul(whitening, values[own], out=features[place])
             found = find_misfit(features[place], whitening @ fine[own], fit, 2).share * sizes[place]
-            misfit[place] = np.maximum(found, _by_order(trend_misfit[c], scores[c]))
+            misfit[place] = _by_order(found, trend_misfit[c], scores[c].orders)
             squares = np.square(features[place][:ORDERS])
             fourths[c, : len(squares)] = np.einsum("ij,ij->i", squares, squares)
             fits[c], first = fit, own.stop
@@ -184,13 +197,15 @@ def _remove_from_ranks(
 def _whitening(features: Singles) -> tuple[Singles, Floats]:
     """Order by order, so that the first feature is still the rank; and the sizes that result."""
     gram = (features @ features.T).astype(np.float64)
-    inverse = np.linalg.inv(np.linalg.cholesky(gram + _RIDGE * np.eye(len(gram))))
+    # Rounding can leave a direction that the controls determine with a size below 0.
+    ridge = _RIDGE - 2 * np.linalg.eigvalsh(gram).min(initial=0)
+    inverse = np.linalg.inv(np.linalg.cholesky(gram + ridge * np.eye(len(gram))))
     return inverse.astype(np.float32), np.einsum(
         "ij,jk,ik->i", inverse, gram, inverse, optimize=len(gram) > 20
     )
 
 
-def _by_order(misfit: float, scores: Scores) -> Floats:
+def _by_order(found: Floats, trend: float, polynomials: bool) -> Floats:
     """A trend that was missed shows in the higher orders too, ever more faintly."""
-    orders: Floats = misfit ** np.minimum(np.arange(1.0, len(scores.values) + 1), ORDERS)
-    return orders
+    first = max([trend, *found[: int(polynomials)]])
+    return np.maximum(found, first ** np.minimum(np.arange(1.0, len(found) + 1), ORDERS))

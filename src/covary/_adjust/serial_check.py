@@ -8,7 +8,7 @@ from scipy.special import chdtrc, ndtr
 
 from covary._compiled import kernel, unsigned
 from covary._stats.combine import combine
-from covary._stats.tail import SMALLEST_P
+from covary._stats.tail import SMALLEST_P, upper_tail
 from covary._table.encode import CodedTable, Codes
 from covary._table.profile import Profile
 from covary._types import Counts, Floats, Singles
@@ -26,6 +26,7 @@ _RECENT = np.tile([1, 1, 1, 0, 0, 0], 2)
 class SerialCheck:
     pvalues: Floats
     recent: Floats  # the p-values from nearby rows alone, to which a faint trend adds little
+    seasonal: Floats  # those from the rank's pattern of lags alone
     persistence: Floats  # the rank's correlation with the previous row's
     drift: Floats  # the share of the rank's variance that lies between stretches of rows
 
@@ -37,7 +38,8 @@ def check_table(table: CodedTable, gaps_count: bool) -> SerialCheck:
         own[:, : table.sizes[column]] = _scores(table.profiles[column], gaps_count)
     sums = table.map_chunks(partial(_chunk_sums, scores, twin, table.rows))
     lagged, stretched = (np.sum(parts, axis=0) for parts in zip(*sums, strict=True))
-    return _judge(lagged, stretched, table.rows)
+    filled = np.array([1 - profile.missing / table.rows for profile in table.profiles])
+    return _judge(lagged, stretched, table.rows, filled)
 
 
 def _scores(profile: Profile, gaps_count: bool) -> Floats:
@@ -109,12 +111,16 @@ def _add_sums(
                 lagged[column, score, 2, k] += pairs
 
 
-def _judge(lagged: Floats, stretched: Floats, rows: int) -> SerialCheck:
+def _judge(lagged: Floats, stretched: Floats, rows: int, filled: Floats) -> SerialCheck:
     # Each sum is scaled by its own squares where those are larger, so that two rare values which
     # happen to lie close together prove nothing.
     products, squares, pairs = np.moveaxis(lagged, 2, 0)
     z = (products + pairs / (rows - 1)) / np.sqrt(np.maximum(np.maximum(squares, pairs), 1))
-    fading = np.arange(1, z.shape[-1] + 1) ** -0.5
+    # That undersells rare values that keep meeting, as in a burst: their count is Poisson's.
+    crowding = np.maximum(squares * filled[:, None, None] / np.maximum(pairs, 1), 1)
+    z *= np.sqrt(np.maximum(2 * np.log(crowding) - 2, 1))
+    # Lags share their rows, so in a short column their squares vary more than χ²'s do.
+    lags, spread = z.shape[-1], 1 + 2 * z.shape[-1] / max(rows, 100)
     totals, spreads, sizes = np.moveaxis(stretched, 2, 0)
     ramp, seen = np.linspace(-1, 1, _STRETCHES), sizes[0, 0].sum()
     trend = (totals @ ramp) ** 2 / np.maximum(spreads @ ramp**2, sizes @ ramp**2)
@@ -125,8 +131,8 @@ def _judge(lagged: Floats, stretched: Floats, rows: int) -> SerialCheck:
     )
     tests = [
         2 * ndtr(-np.abs(z[..., 0])),
-        ndtr(-(z @ fading) / np.sqrt(fading @ fading)),
-        chdtrc(z.shape[-1], np.sum(z * z, axis=-1)),
+        _recent_pvalues(z, rows),
+        chdtrc(lags / spread, np.sum(z * z, axis=-1) / spread),
         2 * ndtr(-np.sqrt(trend)),
         chdtrc(8 - seen / rows, slow),
         chdtrc(min(_STRETCHES, rows) - seen / rows, fast),
@@ -135,6 +141,19 @@ def _judge(lagged: Floats, stretched: Floats, rows: int) -> SerialCheck:
     return SerialCheck(
         combine(pvalues, _WEIGHTS),
         combine(pvalues, _WEIGHTS * _RECENT),
+        pvalues[:, 2],
         products[:, 0, 0] / np.maximum(pairs[:, 0, 0], 1),
         np.sum(totals[:, 0] ** 2 / np.maximum(sizes[:, 0], 1), axis=-1) / seen,
     )
+
+
+def _recent_pvalues(z: Floats, rows: int) -> Floats:
+    """A fading sum over the lags. It is a quadratic form, whose traces give its moments."""
+    fading = np.arange(1, z.shape[-1] + 1) ** -0.5
+    fading /= np.sqrt(fading @ fading)
+    band = np.concatenate([fading[::-1], [0], fading])
+    square = np.convolve(band, band)
+    skewness = square[len(fading) : -len(fading)] @ band / np.sqrt(rows)
+    # The column's own mean is removed, which takes the part that reaches across all of it.
+    left = max(1 - 2 * len(fading) / rows, 0.3)
+    return upper_tail(z @ fading, left * skewness, left**2 * 3 * square @ square / rows)

@@ -23,7 +23,7 @@ from covary._table.encode import CodedTable
 from covary._types import Counts, Floats, Mask
 
 DOUBTFUL, SURE = 1, 2
-_SURE_BELOW, _DOUBTFUL_BELOW = 0.005, 0.1
+_PROVEN_BELOW, _SURE_BELOW, _DOUBTFUL_BELOW = 1e-4, 0.005, 0.1
 FEWEST_SERIES_ROWS = 10
 
 
@@ -69,7 +69,7 @@ def find_series(
     if table.rows < FEWEST_SERIES_ROWS:
         return Seriality.uniform(len(table.profiles), False)
     check = check_table(table, gaps_count)
-    levels = _levels(check.pvalues, table.rows)
+    levels = _levels(check, table.rows)
     evident = (check.pvalues < 0.001 / len(levels)) & (levels == SURE)
     if not evident.any() or np.count_nonzero(levels) < 2:
         return Seriality(levels, evident)
@@ -80,20 +80,29 @@ def find_series(
     return Seriality(levels, evident & (levels > 0), _followers(suspects, check))
 
 
-def _levels(pvalues: Floats, rows: int) -> NDArray[np.int8]:
+def _levels(check: SerialCheck, rows: int) -> NDArray[np.int8]:
     # With more rows, any memory that matters is plain to see, and false alarms can be rarer.
-    rarer = min(1, 200 / rows)
-    sure, doubtful = pvalues < _SURE_BELOW * rarer, pvalues < _DOUBTFUL_BELOW * np.sqrt(rarer)
-    # Faint memory that no column proves alone, such as a shared season, shows in their number.
-    if bdtrc(np.sum(doubtful & ~sure) - 1, np.sum(~sure), 1.5 * _DOUBTFUL_BELOW) < 0.001:
-        sure = doubtful
-    # Among many columns a few look serial by chance, the more so as the check's far tail is light.
-    elif pvalues.min() > 0.2 / len(sure) ** 1.6 and (
-        bdtrc(sure.sum() - 1, len(sure), 2 * _SURE_BELOW) > 0.01
-    ):
-        return np.zeros(len(sure), np.int8)
-    levels: NDArray[np.int8] = doubtful.astype(np.int8) + sure
+    rarer, pvalues = min(1, 200 / rows), check.pvalues
+    sure_below, doubtful_below = _SURE_BELOW * rarer, _DOUBTFUL_BELOW * np.sqrt(rarer)
+    unproven = pvalues > _PROVEN_BELOW
+    if any(_too_many(own[unproven], doubtful_below) for own in (pvalues, check.seasonal)):
+        # Faint memory that no column proves alone, such as a shared season, shows in their number.
+        pvalues = np.minimum(pvalues, check.seasonal)
+        sure_below, doubtful_below = doubtful_below, 5 * doubtful_below
+    elif _like_chance(pvalues, sure_below):
+        return np.zeros(len(pvalues), np.int8)
+    levels: NDArray[np.int8] = (pvalues < doubtful_below).astype(np.int8) + (pvalues < sure_below)
     return levels
+
+
+def _too_many(pvalues: Floats, level: float) -> bool:
+    return bool(bdtrc(np.sum(pvalues < level) - 1, len(pvalues), 1.3 * _DOUBTFUL_BELOW) < 0.003)
+
+
+def _like_chance(pvalues: Floats, level: float) -> bool:
+    """Among many columns a few look serial, the more so as the check's far tail is light."""
+    few = bdtrc(np.sum(pvalues < level) - 1, len(pvalues), 2 * _SURE_BELOW) > 0.01
+    return bool(few and pvalues.min() > 0.2 / len(pvalues) ** 1.6)
 
 
 def _clear_sorted(
