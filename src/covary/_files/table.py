@@ -18,9 +18,9 @@ from covary._files.options import ReadOptions
 from covary._files.pieces import Piece, errors_about
 from covary._files.raw import Remarks
 from covary._files.readings import Reading
+from covary._files.rounds import in_rounds
 from covary._files.texts import Texts
 from covary._files.words import means_missing
-from covary._rounds import in_rounds
 from covary._shelf import InMemory
 from covary._workers import Workers
 

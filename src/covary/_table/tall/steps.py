@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from covary._rounds import in_rounds
+from covary._files.rounds import in_rounds
 from covary._shelf import BYTES_IN_MEMORY, Kept, Shelf
 from covary._table.classes import ClassicClasses
 from covary._table.column import Column
