@@ -156,3 +156,32 @@ def test_a_steep_link_that_two_columns_share_is_not_called_real(rng, link):
     z = rng.normal(size=2000)
     table = {f"c{j}": link(z) + 0.01 * rng.normal(size=2000) for j in range(8)}
     assert covary.scan(table | {"z": z}, given="z").n_significant == 0
+
+
+@pytest.mark.parametrize(
+    ("link", "rows", "noise"),
+    [
+        (lambda z: np.sign(z[0]), 3000, 0.001),
+        (lambda z: 1 / z[0], 3000, 0.05),
+        (lambda z: np.sign(z[0] + z[-1]), 300, 0.01),
+        (lambda z: z[0] / z[-1], 300, 0.2),
+    ],
+)
+def test_a_shared_jump_or_pole_gives_no_small_pvalue(rng, link, rows, noise):
+    for _ in range(4):
+        z = rng.normal(size=(1 if rows > 300 else 2, rows))
+        table = {f"c{j}": link(z) + noise * rng.normal(size=rows) for j in range(6)}
+        result = covary.scan(table | {f"z{k}": own for k, own in enumerate(z)}, given="z*")
+        assert not (result.pairs["pvalue"] < 1e-3).any()
+
+
+def test_a_real_link_is_found_beside_a_pole(rng):
+    z, shared, a, b = rng.normal(size=(4, 3000))
+    x, y = (np.log(np.abs(z)) + 0.01 * (own + 0.5 * shared) for own in (a, b))
+    assert covary.scan({"x": x, "y": y, "z": z}, given="z").pairs["pvalue"][0] < 1e-8
+
+
+def test_terms_that_are_orthonormal_only_roughly_still_fit_a_column_of_gaps(rng):
+    controls = Controls.of([Column("z", "numeric", rng.normal(size=2000))], False)
+    controls.parts[0].terms[:] *= 1.0001
+    assert Fit(controls, np.arange(2000) < 5).freedom == approx(0, abs=0.1)

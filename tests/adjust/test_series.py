@@ -8,9 +8,10 @@ from pytest import approx
 from scipy.signal import lfilter
 
 import covary
-from covary._adjust.memory import Memory, Widening
-from covary._adjust.row_features import Scores
+from covary._adjust.memory import Memory
+from covary._adjust.row_features import Scores, class_contrasts
 from covary._adjust.seriality import SURE, Seriality
+from covary._adjust.widening import Widening
 
 DAY = np.datetime64("2020-01-01")
 
@@ -76,20 +77,17 @@ def test_a_long_season_is_not_averaged_away(rng):
 
 
 def test_inflation_is_bartletts_sum(rng, monkeypatch):
-    monkeypatch.setattr("covary._adjust.memory._LINE", 1e9)
+    monkeypatch.setattr("covary._adjust.periodogram._LINE", 1e9)
     codes = np.digitize(lfilter([1], [1, -0.8], rng.normal(size=(2, 300))), [-1, 0, 1])
-    features, memories = [], []
-    for own in codes.astype(np.uint8):
-        counts = np.bincount(own).astype(float)
+    features, scores = [], []
+    for own in codes:
         values = np.arange(4) - own.mean()
-        features.append(values[own] / np.linalg.norm(values[own]))
-        memories.append(
-            Memory.of(
-                Scores(np.float32([values / np.linalg.norm(values[own])]), counts, False), own
-            )
-        )
+        values /= np.linalg.norm(values[own])
+        features.append(values[own])
+        scores.append(Scores(np.float32([values]), np.bincount(own).astype(float), False))
+    memory = Memory.of(scores, lambda column: codes[column], 300)
     x, y = (np.correlate(feature, feature, "full") for feature in features)
-    found = Widening.of(Memory.stack(memories), *np.array([[0], [1]]), np.array([[0, 0]]), 1, 0)
+    found = Widening.of(memory, *np.array([[0], [1]]), np.array([[0, 0]]), 1, 0)
     assert found.inflation.item() == approx(x @ y, rel=0.01)
 
 
@@ -171,9 +169,9 @@ def test_a_long_summary_agrees_with_the_whole_transform(rng, monkeypatch, kind):
     codes = np.digitize(series, np.quantile(series, [0.25, 0.5, 0.75])).astype(np.uint8)
     values = np.float32([[-3, -1, 1, 3]]) / np.float32(np.sqrt(5 * len(codes)))
     scores = Scores(values, np.bincount(codes).astype(float), False)
-    summary = Memory.of(scores, codes).inflation
+    summary = Memory.of([scores], lambda _: codes, len(codes)).inflation
     monkeypatch.setattr("covary._adjust.memory._SEGMENT", len(codes))
-    assert 0.6 < summary / Memory.of(scores, codes).inflation < 1.6
+    assert 0.6 < summary / Memory.of([scores], lambda _: codes, len(codes)).inflation < 1.6
 
 
 @pytest.mark.parametrize("key", ["year", "body_mass_g", "bill_depth_mm"])
@@ -207,3 +205,37 @@ def test_every_column_in_a_pair_of_series_is_remembered(rng):
         x, y = np.triu_indices(6, 1)
         serial = seriality.of_pairs(x, y) > 0
         assert set(seriality.involved()) == {*x[serial], *y[serial]}
+
+
+def bursts(rng, columns, rows, length, count):
+    starts = rng.integers(rows - length, size=(columns, count, 1))
+    return ((starts <= np.arange(rows)) & (np.arange(rows) < starts + length)).any(axis=1)
+
+
+@pytest.mark.parametrize(("rows", "length", "count"), [(1000, 5, 2), (120, 5, 1), (1000, 40, 1)])
+def test_bursts_that_meet_by_chance_are_one_event(rng, rows, length, count):
+    table = named(bursts(rng, 80, rows, length, count))
+    assert covary.scan(table, time_series=False).n_significant > 0
+    pvalues = covary.scan(table).pairs["pvalue"]
+    assert (pvalues <= 0.001).mean() <= 0.003 and pvalues.min() > 1e-5
+
+
+def test_bursts_that_keep_meeting_are_found(rng, pair):
+    (outage,), (other,) = bursts(rng, 1, 1000, 5, 8), bursts(rng, 1, 1000, 5, 2)
+    assert pair(outage, outage | other)["pvalue"] < 1e-4
+
+
+def test_a_faint_season_shows_in_the_number_of_columns(rng):
+    table = named(0.5 * np.sin(np.arange(120) * np.pi / 6) + rng.normal(size=(80, 120)))
+    assert (covary.scan(table, time_series=False).pairs["pvalue"] <= 0.05).mean() > 0.13
+    assert (covary.scan(table).pairs["pvalue"] <= 0.05).mean() <= 0.075
+
+
+def test_a_columns_memory_does_not_depend_on_its_batch(rng):
+    codes = [np.digitize(walks(rng, 1, 400)[0], range(-size, size)) for size in (1, 5, 9, 1)]
+    scores = [class_contrasts(np.bincount(own).astype(float), 3) for own in codes]
+    together = Memory.of(scores, lambda column: codes[column], 400)
+    for c, own in enumerate(scores):
+        alone = Memory.of([own], lambda _, c=c: codes[c], 400)
+        for ours, theirs in zip(alone, together, strict=True):
+            assert ours[0] == approx(theirs[c], rel=1e-3, abs=1e-6)

@@ -208,4 +208,5 @@ def _whitening(features: Singles) -> tuple[Singles, Floats]:
 def _by_order(found: Floats, trend: float, polynomials: bool) -> Floats:
     """A trend that was missed shows in the higher orders too, ever more faintly."""
     first = max([trend, *found[: int(polynomials)]])
-    return np.maximum(found, first ** np.minimum(np.arange(1.0, len(found) + 1), ORDERS))
+    implied: Floats = first ** np.minimum(np.arange(1.0, len(found) + 1), ORDERS)
+    return np.maximum(found, implied)

@@ -33,10 +33,11 @@ class Seriality:
     evident: Mask  # serial, even allowing for the number of columns
     # For a column in order, such as a date: those that only follow it, and keep the plain test.
     followers: dict[int, Mask] = field(default_factory=dict)
+    forced: bool = False  # by the user, so that no check may overrule it
 
     @classmethod
     def uniform(cls, columns: int, serial: bool) -> "Seriality":
-        return cls(np.full(columns, SURE * serial, np.int8), np.full(columns, serial))
+        return cls(np.full(columns, SURE * serial, np.int8), np.full(columns, serial), {}, serial)
 
     def of_pairs(self, x: Counts, y: Counts) -> NDArray[np.int8]:
         """SURE where both columns are, DOUBTFUL where one is and the other may be, otherwise 0."""

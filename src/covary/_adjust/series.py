@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covary._adjust.memory import Memory, Widening
+from covary._adjust.memory import Memory
 from covary._adjust.reading import Reading
+from covary._adjust.serial_check import check_table
 from covary._adjust.seriality import SURE, Seriality
 from covary._adjust.sorting import thinned
+from covary._adjust.widening import Widening
 from covary._pairs.adaptive import CORNER_BANDS
 from covary._pairs.tile import NO_NOTE, NO_SHAPE, Findings, Note, PairTest, Tile
 from covary._stats.combine import combine
 from covary._stats.corrections import Correction, adjust_sorted
 from covary._table.source import Source
-from covary._threads import thread_map
 from covary._types import Counts, Floats, Mask
 
 # With less inflation than this, the levels have lost too little for changes to be worth a test.
@@ -24,6 +25,9 @@ _HARMLESS = 0.1
 _WANDERS = 10.0  # inflation
 # Levels that are this clear describe a pair, even if its changes are clearer still.
 _CLEAR = 1e-6
+# Changes that are this far from looking serial keep the plain test.
+_FORGETFUL = 0.3
+_ONE_AT_A_TIME = 5_000_000  # rows, from which each thread's column would take much memory
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,10 @@ class Remembered:
     @classmethod
     def of(cls, reading: Reading, positions: Counts, columns: Counts) -> "Remembered":
         table, own = reading.table, positions[columns].tolist()
-        each = zip(reading.method.scores(table, own), own, strict=True)
-        threads = reading.source.workers.threads if 5e3 < table.rows < 5e6 else 1
-        memories = thread_map(lambda task: Memory.of(task[0], table.column(task[1])), each, threads)
-        return cls(
-            reading, positions, Memory.stack(list(memories)), _places(columns, len(positions))
-        )
+        threads = reading.source.workers.threads if table.rows < _ONE_AT_A_TIME else 1
+        scores = reading.method.scores(table, own)
+        memory = Memory.of(scores, lambda c: table.column(own[c]), table.rows, threads)
+        return cls(reading, positions, memory, _places(columns, len(positions)))
 
     def test(self, alpha: float, lag: int) -> "_Widened":
         method, rows = self.reading.method, self.reading.table.rows
@@ -81,9 +83,13 @@ class Series:
         columns = columns[lasting & (seriality.levels[columns] == SURE)]
         if len(columns) < 2:
             return cls(seriality, levels, None, np.zeros(count, bool))
-        changes = Remembered.of(reading.of_changes(columns), _places(columns, count), columns)
-        stepwise = np.zeros(count, bool)
-        stepwise[columns] = [_is_stepwise(reading.source, reading.names[c]) for c in columns]
+        steps, stepwise, names = reading.of_changes(columns), np.zeros(count, bool), reading.names
+        stepwise[columns] = [_is_stepwise(reading.source, names[c]) for c in columns]
+        pvalues = check_table(steps.table, steps.method.rules.gaps_count).pvalues
+        # The two ends of a burst are one event, though they are too few for the check to show it.
+        doubted = stepwise[columns] | (pvalues <= max(_FORGETFUL, pvalues.min()))
+        serial = columns[seriality.forced | doubted]
+        changes = Remembered.of(steps, _places(columns, count), serial)
         return cls(seriality, levels, changes, stepwise)
 
     def test(self, alpha: float, lag: int) -> PairTest:
@@ -157,7 +163,7 @@ class SeriesTest:
             inflation = self.levels.widen(tile, found, pairs)
             found["note"][(kinds == SURE) & (found["note"] == NO_NOTE)] = Note.LEVELS.code
             if self.changes:
-                both = np.minimum(*self.changes.places[[tile.x[pairs], tile.y[pairs]]]) >= 0
+                both = np.minimum(*self.changes.positions[[tile.x[pairs], tile.y[pairs]]]) >= 0
                 self._add_changes(
                     self.changes, tile, found, pairs[both & (inflation > _WORTH_CHANGES)]
                 )
@@ -169,7 +175,8 @@ class SeriesTest:
             return
         own = replace(tile, x=tile.x[pairs], y=tile.y[pairs])
         steps = changes.plain(own, corners=True)
-        changes.widen(own, steps, np.arange(len(pairs)))
+        if len(serial := np.flatnonzero(np.minimum(*changes.places[[own.x, own.y]]) >= 0)):
+            changes.widen(own, steps, serial)
         level, change = found["pvalue"][pairs], steps["pvalue"]
         # Columns that move in rare steps may share only the borders of their blocks, so their
         # changes can confirm a link but not reveal one.

@@ -32,6 +32,7 @@ _MOST_KEYS = 3
 # The most that a column may resemble its previous row, once the keys are removed.
 _WITHIN_GROUPS, _ALONG_A_NUMBER = 0.5, 0.3
 _STRETCHES, _STRETCH = 32, 1024
+_GLANCE = 64  # rows, which settle most questions about a column
 
 
 def thinned(column: Column) -> Column:
@@ -58,15 +59,15 @@ def is_calendar(column: Column) -> bool:
     named = bool(_PERIOD_NAME.search(column.name))
     if len(column.levels):
         return named or all(map(_PERIOD_LABEL.search, column.levels))
-    distinct = np.unique(column.values[~column.gaps()])
-    years = len(distinct) > 0 and distinct[0] >= 1800 and distinct[-1] <= 2100
-    return (named or years) and (len(distinct) <= _MOST_PERIODS or _is_steady(column))
+    known = column.take(~column.gaps())
+    years = len(known.values) > 0 and known.values.min() >= 1800 and known.values.max() <= 2100
+    return bool(named or years) and (_has_few_values(known, _MOST_PERIODS) or _is_steady(column))
 
 
 def is_clock(column: Column) -> bool:
     """Of a column in order: it advances as time or a running total does, not as sorted values."""
-    few = len(np.unique(column.values)) <= _FEW_VALUES
-    return is_calendar(column) or (column.ordered and not few and _is_steady(column))
+    steady = column.ordered and not _has_few_values(column) and _is_steady(column)
+    return steady or is_calendar(column)
 
 
 def _is_steady(column: Column) -> bool:
@@ -121,6 +122,8 @@ def sort_keys(candidates: Sequence[Column]) -> list[Column]:
 
 def _cuts_within(column: Column, cuts: Mask) -> Mask:
     """Where the column changes, if it is sorted or grouped between the cuts; otherwise nowhere."""
+    if column.ordered and not cuts[:_GLANCE].any() and _goes_both_ways(column.values[:_GLANCE]):
+        return np.zeros(len(cuts), bool)
     rows = np.flatnonzero(~column.gaps())
     values, cells = column.values[rows], np.append(0, cuts.cumsum())[rows]
     inside, new = cells[1:] == cells[:-1], np.zeros(len(cuts), bool)
@@ -134,23 +137,33 @@ def _cuts_within(column: Column, cuts: Mask) -> Mask:
     return new
 
 
+def _goes_both_ways(values: np.ndarray) -> bool:
+    return bool((values[1:] > values[:-1]).any() and (values[1:] < values[:-1]).any())
+
+
+def _has_few_values(column: Column, most: int = _FEW_VALUES) -> bool:
+    glance = column.values[:: len(column.values) // _GLANCE + 1]
+    return all(len(np.unique(values)) <= most for values in (glance, column.values))
+
+
 def mostly_grouped(candidates: Sequence[Column]) -> list[Column]:
     """A column of groups whose rows come level by level; or none.
 
     Part of the rows may be shuffled, or a few tables grouped alike may be stacked.
     """
     for column in candidates:
+        if not _has_few_values(column, _FEW_VALUES if column.ordered else len(column.values) // 8):
+            continue
         levels, codes = np.unique(column.values, return_inverse=True)
         starts = np.flatnonzero(np.diff(codes, prepend=-1))
         longest, lengths = np.zeros(len(levels), int), np.diff(starts, append=len(codes))
         np.maximum.at(longest, codes[starts], lengths)
-        few = len(levels) <= (_FEW_VALUES if column.ordered else len(codes) / 8)
         shuffled = np.sum(lengths <= 2) >= max(6, len(starts) / 2)
         runs, count = codes[starts], len(levels)
         stacked = not column.ordered and count > 2 and 2 * count <= len(runs) <= 5 * count
         stacked = stacked and bool((runs[count:] == runs[:-count]).all())
         grouped = stacked or (shuffled and longest.sum() >= 0.6 * len(codes))
-        if few and grouped and not is_calendar(column):
+        if grouped and not is_calendar(column):
             return [column]
     return []
 
@@ -165,7 +178,7 @@ class Leftover(NamedTuple):
 
 def leftover(keys: Sequence[Column], columns: Sequence[Column]) -> Leftover:
     rows = len(keys[0].values)
-    numbers = [key for key in keys if key.ordered and len(np.unique(key.values)) > _FEW_VALUES]
+    numbers = [key for key in keys if key.ordered and not _has_few_values(key)]
     controls = Controls.of(keys, gaps_count=True)
     # Few terms, so that a series which wanders cannot pass for a curve.
     terms = np.clip(rows / 20, 1, 32) / max(usual_size(rows, len(controls.points)), 1)
