@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc
+from scipy.special import betainc
 
 from covary._adjust.serial_check import SerialCheck, check_table
 from covary._adjust.sorting import (
@@ -25,6 +25,8 @@ from covary._types import Counts, Floats, Mask
 DOUBTFUL, SURE = 1, 2
 _PROVEN_BELOW, _SURE_BELOW, _DOUBTFUL_BELOW = 1e-4, 0.005, 0.1
 FEWEST_SERIES_ROWS = 10
+_TOO_MANY = 0.003  # the chance of so many flagged columns
+_COMPARED, _COMPARED_ROWS = 100, 2000
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def find_series(
     if table.rows < FEWEST_SERIES_ROWS:
         return Seriality.uniform(len(table.profiles), False)
     check = check_table(table, gaps_count)
-    levels = _levels(check, table.rows)
+    levels = _levels(check, table)
     evident = (check.pvalues < 0.001 / len(levels)) & (levels == SURE)
     if not evident.any() or np.count_nonzero(levels) < 2:
         return Seriality(levels, evident)
@@ -81,29 +83,44 @@ def find_series(
     return Seriality(levels, evident & (levels > 0), _followers(suspects, check))
 
 
-def _levels(check: SerialCheck, rows: int) -> NDArray[np.int8]:
+def _levels(check: SerialCheck, table: CodedTable) -> NDArray[np.int8]:
     # With more rows, any memory that matters is plain to see, and false alarms can be rarer.
-    rarer, pvalues = min(1, 200 / rows), check.pvalues
+    rarer, pvalues = min(1, 200 / table.rows), check.pvalues
     sure_below, doubtful_below = _SURE_BELOW * rarer, _DOUBTFUL_BELOW * np.sqrt(rarer)
     unproven = pvalues > _PROVEN_BELOW
-    if any(_too_many(own[unproven], doubtful_below) for own in (pvalues, check.seasonal)):
+    if any(
+        _beyond_chance(table, unproven & (own < doubtful_below), unproven.sum(), _DOUBTFUL_BELOW)
+        for own in (pvalues, check.seasonal)
+    ):
         # Faint memory that no column proves alone, such as a shared season, shows in their number.
         pvalues = np.minimum(pvalues, check.seasonal)
         sure_below, doubtful_below = doubtful_below, 5 * doubtful_below
-    elif _like_chance(pvalues, sure_below):
+    elif pvalues.min() > 0.2 / len(pvalues) ** 1.4 and not _beyond_chance(
+        table, pvalues < sure_below, len(pvalues), _SURE_BELOW
+    ):
+        # Among many columns, a few look serial by chance.
         return np.zeros(len(pvalues), np.int8)
     levels: NDArray[np.int8] = (pvalues < doubtful_below).astype(np.int8) + (pvalues < sure_below)
     return levels
 
 
-def _too_many(pvalues: Floats, level: float) -> bool:
-    return bool(bdtrc(np.sum(pvalues < level) - 1, len(pvalues), 1.3 * _DOUBTFUL_BELOW) < 0.003)
+def _beyond_chance(table: CodedTable, flagged: Mask, among: int, chance: float) -> bool:
+    """Whether so many columns are flagged. Those that repeat each other count as fewer."""
 
+    def too_many(copies: float) -> bool:
+        count = flagged.sum() / copies
+        return bool(count > 0 and betainc(count, among / copies - count + 1, chance) < _TOO_MANY)
 
-def _like_chance(pvalues: Floats, level: float) -> bool:
-    """Among many columns a few look serial, the more so as the check's far tail is light."""
-    few = bdtrc(np.sum(pvalues < level) - 1, len(pvalues), 2 * _SURE_BELOW) > 0.01
-    return bool(few and pvalues.min() > 0.2 / len(pvalues) ** 1.6)
+    if not too_many(1):
+        return False
+    columns = np.flatnonzero(flagged)
+    some = columns[:: len(columns) // _COMPARED + 1]
+    codes = next(table.map_chunks(lambda codes, _: codes[some, :_COMPARED_ROWS].astype(np.float64)))
+    codes -= codes.mean(axis=1, keepdims=True)
+    codes /= np.maximum(np.linalg.norm(codes, axis=1, keepdims=True), 1e-9)
+    # Two columns' autocorrelations go together as r², and their verdicts about as r⁴.
+    alike = (np.sum((codes @ codes.T) ** 4) - len(some)) / max(len(some) - 1, 1) / len(some)
+    return too_many(1 + (among - 1) * max(alike, 0))
 
 
 def _clear_sorted(
