@@ -61,6 +61,24 @@ def stop(options) -> None:
             print(f"{name}, {kind}: nothing chosen in {empty}/{runs}", flush=True)
 
 
+def ties(options) -> None:
+    """One true cause, and six unrelated columns of mostly zeros."""
+    rng, runs = np.random.default_rng(options.seed), int(200 * options.scale)
+
+    def amounts(share, shape=1500):
+        return rng.exponential(size=shape) * (rng.random(shape) < share)
+
+    targets = {
+        "claims": lambda cause: amounts(0.2 * np.exp(cause)),
+        "a flag": lambda cause: 3 * cause > rng.normal(size=1500),
+        "a line with rare extras": lambda cause: cause + amounts(0.1),
+    }
+    for name, draw in targets.items():
+        tables = ([cause, *amounts(0.05, (6, 1500))] for cause in rng.normal(size=(runs, 1500)))
+        extras = sum(bool(chosen_among(x, draw(x[0])) - {"x0"}) for x in tables)
+        print(f"{name}: a false choice in {extras}/{runs}", flush=True)
+
+
 def chosen_among(columns, target, **options) -> set[str]:
     data = {f"x{at}": column for at, column in enumerate(columns)} | {"y": target}
     return set(covary.select(data, target="y", **options).features)
@@ -219,7 +237,7 @@ def scores_speed(options) -> None:
     print(f"{line}; {theirs / ours:.0f}x", verdict(theirs >= 20 * ours))
 
 
-CHOICES = recovery, stop, series, drivers, quality, other_tables
+CHOICES = recovery, stop, ties, series, drivers, quality, other_tables
 PARTS = {part.__name__: part for part in (*CHOICES, speed, lasso_speed, scores_speed)}
 
 if __name__ == "__main__":

@@ -51,6 +51,26 @@ def test_twins_and_noise_seldom_follow_the_true_feature(rng, kind):
     assert sum(extra() for _ in range(60)) <= 8
 
 
+@pytest.mark.parametrize("kind", ["claims", "flag", "fees"])
+def test_columns_of_mostly_zeros_seldom_follow_the_true_feature(rng, kind):
+    def amounts(share, shape=1000):
+        return rng.exponential(size=shape) * (rng.random(shape) < share)
+
+    def extra():
+        z, noise = rng.normal(size=(2, 1000))
+        y = {"claims": amounts(0.2 * np.exp(z)), "flag": 3 * z > noise, "fees": z + amounts(0.1)}
+        return len(chosen(table(amounts(0.05, (6, 1000)), y[kind], z=z, hinge=z.clip(0)))) > 1
+
+    assert sum(extra() for _ in range(25)) <= 4
+
+
+@pytest.mark.parametrize("side", [1, -1, 0])
+def test_a_column_of_mostly_zeros_that_adds_something_is_taken(rng, side):
+    z, noise, amount = rng.normal(size=(3, 1000))
+    rare = (side * abs(amount) if side else amount) * (rng.random(1000) < 0.1)
+    assert chosen({"z": z, "rare": rare, "y": 2 * z + 1.5 * rare + noise}) == ["z", "rare"]
+
+
 @pytest.mark.parametrize("blur", [0, 1e-3])
 def test_a_curve_in_a_chosen_column_adds_nothing(rng, blur):
     for _ in range(5):
