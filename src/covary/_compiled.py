@@ -1,5 +1,6 @@
 """How loops are compiled."""
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -14,8 +15,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned: Any = np.uint64
 signed: Any = np.int64
 
-# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,  # they serve array expressions, which plain loops do not have
+}
 
 
 def kernel(function: Function) -> Function:
@@ -26,20 +32,32 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says why a first run waits. A loop that comes from the cache raises no event."""
+class _FirstRun(event.Listener):  # type: ignore[misc]
+    """Says why a first run waits, and shortens the wait. A cached loop raises no event.
+
+    Numba compiles one loop at a time, and no loop of ours calls another.
+    """
 
     compiled = 0
+    collecting = False
 
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("covary."):
+        if _is_ours(started):
+            # Compiling makes millions of objects, and collecting among them is a sixth of its time.
+            self.collecting = gc.isenabled()
+            gc.disable()
             self.compiled += 1
             # One or two loops take too little time to need an excuse.
             if self.compiled == 3 and _is_watched():
                 print("covary: compiling for this machine; later runs skip this.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if _is_ours(ended) and self.collecting:
+            gc.enable()
+
+
+def _is_ours(compiling: Any) -> bool:
+    return bool(compiling.data["dispatcher"].py_func.__module__.startswith("covary."))
 
 
 def _is_watched() -> bool:
@@ -48,4 +66,4 @@ def _is_watched() -> bool:
     return sys.stderr is not None and (bool(interactive) or sys.stderr.isatty())
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _FirstRun())

@@ -50,14 +50,8 @@ def test_counts_equal_numpy(rng, rows, levels):
 
 
 def test_chunks_give_the_counts_of_the_whole(rng):
-    whole = open_source(mixed(rng, 1000))
-    (columns,) = whole.chunks()
-    cuts = [slice(0, 3), slice(3, 700), slice(700, None)]
-    split = replace(
-        whole, chunks=lambda: [[column.take(cut) for column in columns] for cut in cuts]
-    )
-    (tile,), one, many = all_tiles(6, 8), coded(whole), coded(split)
-    assert len(many.chunks) == 3
+    (tile,), one = all_tiles(6, 8), coded(open_source(mixed(rng, 1000)))
+    many = replace(one, chunks=[own.copy() for own in np.split(one.chunks[0], [3, 700], axis=1)])
     for pair in range(len(tile.x)):
         a, b = (count(table, tile.x, tile.y).dense(pair, (33, 33)) for table in (one, many))
         assert np.array_equal(a, b)

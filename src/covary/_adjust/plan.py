@@ -117,10 +117,14 @@ def bystanders(source: Source, in_use: Sequence[str], rows: int) -> Iterator[Col
     """The input columns that are not tested, as far as they are cheap to read."""
     tested = set(in_use)
     names = [name for name in source.names if name not in tested]
-    for name in names[: int(min(_BYSTANDER_VALUES // max(rows, 1), _MOST_BYSTANDERS))]:
-        try:
-            column = source.whole([name])[0]
-        except InputError:  # the user may have left it out because it cannot be read
-            continue
-        if column.type != "other":
-            yield column
+    most = int(min(_BYSTANDER_VALUES // max(rows, 1), _MOST_BYSTANDERS))
+    return (column for column in _readable(source, names[:most]) if column.type != "other")
+
+
+def _readable(source: Source, names: Sequence[str]) -> Sequence[Column]:
+    """A file is parsed anew for each call, so columns are read together where they can be."""
+    try:
+        return source.whole(names) if names else []
+    except InputError:  # the user may have left one out because it cannot be read
+        halves = (names[: len(names) // 2], names[len(names) // 2 :]) if len(names) > 1 else ()
+        return [column for half in halves for column in _readable(source, half)]

@@ -10,7 +10,7 @@ from covary._adjust.controls import Controls
 from covary._adjust.recode import recode
 from covary._adjust.residuals import Residuals, remove_controls
 from covary._adjust.row_features import Scores
-from covary._adjust.timeline import change_controls, changes, lag_rows, lagged_table
+from covary._adjust.timeline import change_controls, changes, is_stepwise, lag_rows, lagged_table
 from covary._pairs.tile import Findings, PairTest, Tile
 from covary._table.column import Column
 from covary._table.encode import CodedTable
@@ -49,14 +49,21 @@ class Reading:
         left = remove_controls(columns, Controls.of(controls, rules.gaps_count), rules, threads)
         return replace(self, table=left.table, controls=controls, residuals=left)
 
-    def of_changes(self, positions: Counts) -> "Reading":
-        """A reading of only these columns."""
-        steps = (changes(self.source.whole([self.names[c]])[0]) for c in positions)
+    def of_changes(self, positions: Counts) -> tuple["Reading", list[bool]]:
+        """A reading of only these columns, and whether each moves only in rare steps."""
+        names, stepwise = self.names, []
+
+        def load(position: int) -> Column:
+            (column,) = self.source.whole([names[position]])
+            stepwise.append(is_stepwise(column))
+            return changes(column)
+
+        steps = map(load, positions.tolist())  # one at a time, since they may be long
         if self.controls:
-            return self._controlled(list(steps), change_controls(self.controls))
+            return self._controlled(list(steps), change_controls(self.controls)), stepwise
         held = list(steps) if self.method.is_kernel else []
         table = recode(held or steps, self.method.rules)
-        return Reading(self.method, self.source.holding(held), table)
+        return Reading(self.method, self.source.holding(held), table), stepwise
 
     def column(self, position: int) -> Column:
         if self.residuals is not None:

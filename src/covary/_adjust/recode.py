@@ -19,7 +19,7 @@ def recode(columns: Iterable[Column], rules: Rules, threads: int = 1) -> CodedTa
     """No column is skipped, so positions stay: one with nothing to test gets a single class."""
 
     def code(column: Column) -> tuple[Profile, Codes]:
-        profile = profile_column([column], replace(rules, keep=[column.name], finite_for=None))
+        profile = profile_column(column, replace(rules, keep=[column.name], finite_for=None))
         if not profile.skipped:
             return profile, encode([column], [profile])
         gaps = column.gaps()

@@ -20,7 +20,7 @@ from covary._adjust.sorting import (
 )
 from covary._table.column import Column
 from covary._table.encode import CodedTable
-from covary._types import Counts, Floats, Mask
+from covary._types import Counts, Mask
 
 DOUBTFUL, SURE = 1, 2
 _PROVEN_BELOW, _SURE_BELOW, _DOUBTFUL_BELOW = 1e-4, 0.005, 0.1

@@ -1,22 +1,16 @@
 """The test for pairs of series: a null widened by their memory, for levels and for changes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covary._adjust.memory import Memory
 from covary._adjust.reading import Reading
+from covary._adjust.remembered import Remembered, Widened, places_among
 from covary._adjust.serial_check import check_table
 from covary._adjust.seriality import SURE, Seriality
-from covary._adjust.sorting import thinned
-from covary._adjust.widening import Widening
-from covary._pairs.adaptive import CORNER_BANDS
 from covary._pairs.tile import NO_NOTE, NO_SHAPE, Findings, Note, PairTest, Tile
-from covary._stats.combine import combine
 from covary._stats.corrections import Correction, adjust_sorted
-from covary._table.source import Source
-from covary._types import Counts, Floats, Mask
+from covary._types import Counts, Mask
 
 # With less inflation than this, the levels have lost too little for changes to be worth a test.
 _WORTH_CHANGES = 1.5
@@ -27,42 +21,6 @@ _WANDERS = 10.0  # inflation
 _CLEAR = 1e-6
 # Changes that are this far from looking serial keep the plain test.
 _FORGETFUL = 0.3
-_ONE_AT_A_TIME = 5_000_000  # rows, from which each thread's column would take much memory
-
-
-@dataclass(frozen=True)
-class Remembered:
-    """Some of a scan's columns in one reading, with their memory."""
-
-    reading: Reading
-    positions: Counts  # in the reading, for each column of the scan
-    memory: Memory
-    places: Counts  # in the memory, for each column of the scan; -1 if it is not there
-
-    @classmethod
-    def of(cls, reading: Reading, positions: Counts, columns: Counts) -> "Remembered":
-        table, own = reading.table, positions[columns].tolist()
-        threads = reading.source.workers.threads if table.rows < _ONE_AT_A_TIME else 1
-        scores = reading.method.scores(table, own)
-        memory = Memory.of(scores, lambda c: table.column(own[c]), table.rows, threads)
-        return cls(reading, positions, memory, _places(columns, len(positions)))
-
-    def test(self, alpha: float, lag: int) -> "_Widened":
-        method, rows = self.reading.method, self.reading.table.rows
-        inner = self.reading.test(alpha, lag)
-        own = self.positions, self.memory, self.places
-        return _Widened(inner, *own, method.zscores, method.is_kernel, rows, lag)
-
-
-def _places(columns: Counts, count: int) -> Counts:
-    places = np.full(count, -1)
-    places[columns] = np.arange(len(columns))
-    return places
-
-
-def _is_stepwise(source: Source, name: str) -> bool:
-    column = thinned(source.whole([name])[0])
-    return not column.ordered or bool(np.mean(column.values[1:] == column.values[:-1]) > 0.5)
 
 
 @dataclass(frozen=True)
@@ -83,13 +41,13 @@ class Series:
         columns = columns[lasting & (seriality.levels[columns] == SURE)]
         if len(columns) < 2:
             return cls(seriality, levels, None, np.zeros(count, bool))
-        steps, stepwise, names = reading.of_changes(columns), np.zeros(count, bool), reading.names
-        stepwise[columns] = [_is_stepwise(reading.source, names[c]) for c in columns]
+        stepwise = np.zeros(count, bool)
+        steps, stepwise[columns] = reading.of_changes(columns)
         pvalues = check_table(steps.table, steps.method.rules.gaps_count).pvalues
         # The two ends of a burst are one event, though they are too few for the check to show it.
         doubted = stepwise[columns] | (pvalues <= max(_FORGETFUL, pvalues.min()))
         serial = columns[seriality.forced | doubted]
-        changes = Remembered.of(steps, _places(columns, count), serial)
+        changes = Remembered.of(steps, places_among(columns, count), serial)
         return cls(seriality, levels, changes, stepwise)
 
     def test(self, alpha: float, lag: int) -> PairTest:
@@ -101,48 +59,12 @@ class Series:
 
 
 @dataclass(frozen=True)
-class _Widened:
-    test: PairTest
-    positions: Counts
-    memory: Memory
-    places: Counts
-    published: Callable[[Findings], Floats] | None
-    lopsided: bool
-    rows: int
-    lag: int
-
-    def plain(self, tile: Tile, corners: bool) -> Findings:
-        x, y = self.positions[tile.x], self.positions[tile.y]
-        found = self.test(replace(tile, x=x, y=y, corners=corners))
-        if corners and self.published:
-            z, ones = self.published(found), np.ones(len(x))
-            found["corners"] = np.nan_to_num([z, found["pvalue"], ones])[..., None]
-        return found
-
-    def widen(self, tile: Tile, found: Findings, pairs: Counts) -> Floats:
-        """Raise these pairs' p-values in place. Returns their inflation."""
-        z, plain, weights = found["corners"][:, pairs]
-        x, y = self.places[tile.x[pairs]], self.places[tile.y[pairs]]
-        corners = np.zeros((1, 2), np.int64) if self.published else CORNER_BANDS
-        shared = found["n"][pairs] / (self.rows - abs(self.lag))
-        widening = Widening.of(self.memory, x, y, corners, shared, self.lag / self.rows)
-        if self.published:
-            # Equal-width classes are rare at the ends, and a few visits there carry their memory.
-            narrow = widening._replace(rank=np.sqrt(widening.rank))
-            widening = widening.lopsided() if self.lopsided else narrow
-        pvalues = np.maximum(plain, widening.pvalues(z))
-        combined = combine(pvalues, weights * ~np.isnan(widening.dims), float(len(corners) > 1))
-        found["pvalue"][pairs] = np.maximum(found["pvalue"][pairs], combined)
-        return widening.inflation[:, 0]
-
-
-@dataclass(frozen=True)
 class SeriesTest:
     """A `PairTest`. It adds "plain_pvalue", and "changes": whether that reading spoke."""
 
     seriality: Seriality
-    levels: _Widened
-    changes: _Widened | None
+    levels: Widened
+    changes: Widened | None
     stepwise: Mask
     wandering: Mask
 
@@ -170,7 +92,7 @@ class SeriesTest:
         found.pop("corners", None)
         return found
 
-    def _add_changes(self, changes: _Widened, tile: Tile, found: Findings, pairs: Counts) -> None:
+    def _add_changes(self, changes: Widened, tile: Tile, found: Findings, pairs: Counts) -> None:
         if not len(pairs):
             return
         own = replace(tile, x=tile.x[pairs], y=tile.y[pairs])

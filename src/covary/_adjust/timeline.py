@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from covary._adjust.recode import difference_type
-from covary._adjust.sorting import direction
+from covary._adjust.sorting import direction, thinned
 from covary._errors import InputError
 from covary._files.wording import counted
 from covary._table.column import MISSING_LEVEL, Column, show_value
@@ -122,6 +122,11 @@ def changes(column: Column) -> Column:
     spread = np.full(len(present) - 1, np.nan if column.ordered else MISSING_LEVEL)
     spread[np.flatnonzero(present)[1:] - 1] = steps.values
     return replace(steps, values=spread)
+
+
+def is_stepwise(column: Column) -> bool:
+    values = thinned(column).values
+    return not column.ordered or bool(np.mean(values[1:] == values[:-1]) > 0.5)
 
 
 def _differences(values: np.ndarray, same: Mask) -> Floats:

@@ -85,12 +85,14 @@ class Counted:
     def null(self) -> Null:
         """Pairs x corners. Below `FEWEST_ROWS` rows, only whether sd is 0 has a meaning."""
         sides, sums = self.sides, self.features.sums
-        weighted = weighted_terms(sums, np.maximum(sides.rows, FEWEST_ROWS)[:, None])
         bands_x, bands_y = self.corners.T
         # Many pairs have the same two sides, and so the same null.
         both, pair = np.unique(sides.x * len(sums) + sides.y, return_inverse=True)
         x, y = np.divmod(both, len(sums))
-        null = null_from_terms(terms(sums)[:, bands_x].take(x, 0), weighted[:, bands_y].take(y, 0))
+        (xs, x), (ys, y) = (np.unique(side, return_inverse=True) for side in (x, y))
+        weighted = weighted_terms(sums[ys], np.maximum(sides.rows[ys], FEWEST_ROWS)[:, None])
+        of_x, of_y = terms(sums[xs])[:, bands_x], weighted[:, bands_y]
+        null = null_from_terms(of_x.take(x, 0), of_y.take(y, 0))
         return Null(*(moment.take(pair, 0) for moment in null))
 
     def corner_pvalues(self) -> Floats:

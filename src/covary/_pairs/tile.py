@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -43,7 +44,7 @@ class Note(Enum):
         "their changes from row to row go together"
     )
 
-    @property
+    @cached_property
     def code(self) -> int:
         return list(Note).index(self)
 

@@ -1,7 +1,7 @@
 """One column, in the same form whatever library it came from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -75,19 +75,6 @@ class Column:
 
     def take(self, rows: slice | NDArray[Any]) -> "Column":
         return Column(self.name, self.type, self.values[rows], self.levels, self.note)
-
-
-def joined(parts: Sequence[Column]) -> Column:
-    """The chunks of one column, end to end."""
-    first = parts[0]
-    if len(parts) == 1:
-        return first
-    if first.ordered or all(part.levels is first.levels for part in parts):
-        return replace(first, values=np.concatenate([part.values for part in parts]))
-    own: dict[str, int] = {}
-    numbers = ([own.setdefault(level, len(own)) for level in part.levels] for part in parts)
-    values = [np.append(n, MISSING_LEVEL)[p.values] for n, p in zip(numbers, parts, strict=True)]
-    return replace(first, values=np.concatenate(values).astype(np.int32), levels=list(own))
 
 
 def show_value(value: float, type: ColumnType, levels: Sequence[str] = (), digits: int = 15) -> str:

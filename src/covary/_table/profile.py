@@ -8,7 +8,7 @@ import numpy as np
 
 from covary._errors import InputError
 from covary._table.classes import MOST_LEVELS, ClassRule, each_value
-from covary._table.column import Column, ColumnType, joined, show_value
+from covary._table.column import Column, ColumnType, show_value
 from covary._table.groups import map_columns
 from covary._table.parts import Parts
 from covary._table.source import Source
@@ -73,14 +73,13 @@ def profile_source(source: Source, rules: Rules) -> list[Profile]:
         from covary._table.tall.steps import profile_parts
 
         return profile_parts(source.chunks, rules)
-    columns = list(map(joined, zip(*source.chunks(), strict=True)))
+    (columns,) = source.chunks()
     return map_columns(
-        lambda _, column: profile_column([column], rules), columns, source.workers, "Profiling"
+        lambda _, column: profile_column(column, rules), columns, source.workers, "Profiling"
     )
 
 
-def profile_column(parts: Sequence[Column], rules: Rules) -> Profile:
-    column = joined(parts)
+def profile_column(column: Column, rules: Rules) -> Profile:
     return profile_tally(column, (Tally if column.ordered else LevelTally).of(column), rules)
 
 

@@ -110,7 +110,7 @@ def profile_parts(parts: Parts, rules: Rules) -> list[Profile]:
                 profiles[name] = _profile(facts[name], tally, rules)
         for column in parts.whole([name for name in irregular if name not in profiles]):
             parts.loaded[column.name] = column
-            profiles[column.name] = profile_column([column], rules)
+            profiles[column.name] = profile_column(column, rules)
     parts.correlations = {
         pair: r for pair, r in parts.correlations.items() if pair.isdisjoint(parts.loaded)
     }
