@@ -37,9 +37,12 @@ class Memory(NamedTuple):
             return _remember([scores[c] for c in batch], [codes(c) for c in batch])
 
         batches = list(_batches(scores, rows))
-        parts = thread_map(remember, batches, threads if len(batches) > 2 else 1)
-        order = np.concatenate(batches).argsort()
-        return cls(*(np.concatenate(field)[order] for field in zip(*parts, strict=True)))
+        parts, fields = thread_map(remember, batches, threads if len(batches) > 2 else 1), None
+        for batch, part in zip(batches, parts, strict=True):
+            fields = fields or [np.empty((len(scores), *own.shape[1:]), own.dtype) for own in part]
+            for field, own in zip(fields, part, strict=True):
+                field[batch] = own
+        return cls(*fields or ())
 
     @property
     def inflation(self) -> Floats:

@@ -26,10 +26,7 @@ class Widening(NamedTuple):
         cls, memory: Memory, x: Counts, y: Counts, corners: Counts, shared: Floats, shift: float
     ) -> "Widening":
         """`shared` is each pair's share of the rows, and `shift` is the lag as such a share."""
-        (xs, at_x), (ys, at_y) = (
-            np.unique(x, return_inverse=True),
-            np.unique(y, return_inverse=True),
-        )
+        (xs, at_x), (ys, at_y) = _in_use(x), _in_use(y)
 
         def products(a: Singles, b: Singles, bands: Sequence[Sequence[int]]) -> Floats:
             each = [(a[:, p] @ b[:, q].T)[at_x, at_y] for p, q in bands]
@@ -74,6 +71,14 @@ class Widening(NamedTuple):
         jump = _BURST * np.sqrt(self.lumps * (1 - 1 / largest) * beyond)
         value -= beyond * (1 - _poisson_share(jump))
         return quadratic_tail(value, (first, second, third, fourth))
+
+
+def _in_use(columns: Counts) -> tuple[slice | Counts, Counts]:
+    """Some columns that include these, and the places of these among them. A slice is no copy."""
+    used, places = np.unique(columns, return_inverse=True)
+    if used[-1] - used[0] < 2 * len(used):
+        return slice(used[0], used[-1] + 1), columns - used[0]
+    return used, places
 
 
 def _poisson_share(excess: Floats) -> Floats:
