@@ -8,8 +8,9 @@ import numpy as np
 
 from covary._adjust.plan import TimeSeries, bystanders
 from covary._adjust.reading import Reading
+from covary._adjust.remembered import Remembered
 from covary._adjust.seriality import Seriality, find_series
-from covary._adjust.series import Remembered, Series
+from covary._adjust.series import Series
 from covary._adjust.sorting import direction
 from covary._pairs.tile import PairTest
 from covary._select.redundant import Changes
