@@ -8,6 +8,7 @@ from pytest import approx
 
 import covary
 from covary import InputError, hsic_test, independence_test
+from covary._blocks.adaptive import WEIGHTS, Adaptive
 from covary._blocks.links import link_features
 from covary._blocks.ranks import Ranked
 
@@ -112,3 +113,11 @@ def test_false_positives(rng, tails):
     draws = rng.normal(size=(250, 2, 50, 4)) + rng.normal(size=(250, 2, 50, 1))
     pvalues = np.array([independence_test(*tails(draw), n_jobs=1).pvalue for draw in draws])
     assert 0.01 < np.mean(pvalues <= 0.05) < 0.08 and pvalues.min() > 1e-4
+
+
+@pytest.mark.parametrize("count", [3, len(WEIGHTS)])
+def test_unrelated_views_combine_into_a_true_pvalue_at_every_level(rng, count):
+    names = list(WEIGHTS)[:count]
+    found = [Adaptive(dict(zip(names, p, strict=True))).pvalue for p in rng.random((4000, count))]
+    for level in 0.2, 0.5:
+        assert 0.7 * level < np.mean(np.array(found) <= level) < 1.08 * level

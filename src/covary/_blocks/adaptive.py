@@ -21,6 +21,7 @@ from covary._types import Floats
 STRONGEST_PAIR = "strongest pair"
 WEIGHTS = {name: view.weight for name, view in VIEWS.items()} | {STRONGEST_PAIR: 0.2}
 _CONCLUSIVE = 0.05
+_MENDING = 0.65  # fitted to independent views, from 2 to all of them
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class Adaptive:
     def pvalue(self) -> float:
         """NaN where the controls leave too little to go on for a large p-value to mean anything."""
         pvalues = np.array([list(self.views.values())], dtype=np.float64)
-        pvalue = float(combine(pvalues, self.weights, float(len(self.views) > 1))[0])
+        # Many unrelated views need more mending near the centre than the scan's corners do.
+        mean, others = combine(pvalues, self.weights, 0.0), max(len(self.views) - 1, 0)
+        pvalue = float(combine(pvalues, self.weights, (others > 0) + _MENDING * others * mean)[0])
         hindered = self.hindrance in (Note.POOR_FIT, Note.ROWS_USED_UP)
         return np.nan if hindered and pvalue > _CONCLUSIVE else pvalue
 

@@ -60,7 +60,7 @@ class RankedBlock:
         skipped = dict.fromkeys(ordered[ranked.peaks[0] == 0].tolist(), "constant")
         rules, categorical = Rules(rank_classes, keep=typed), []
         for position in np.flatnonzero(~is_ordered).tolist():
-            if reason := profile_column([block.column(position)], rules).skipped:
+            if reason := profile_column(block.column(position), rules).skipped:
                 skipped[position] = reason
             else:
                 categorical.append(position)
