@@ -231,6 +231,17 @@ def test_a_faint_season_shows_in_the_number_of_columns(rng):
     assert (covary.scan(table).pairs["pvalue"] <= 0.05).mean() <= 0.075
 
 
+def test_a_faint_season_shows_in_a_few_columns_together(rng):
+    tables = 0.5 * np.sin(np.arange(120) * np.pi / 6) + rng.normal(size=(100, 4, 120))
+    pvalues = pl.concat(covary.scan(named(table)).pairs["pvalue"] for table in tables)
+    assert (pvalues <= 0.05).mean() <= 0.075
+
+
+def test_copies_of_one_column_seldom_pass_for_series(rng):
+    tables = rng.normal(size=(100, 1, 200)) + 0.2 * rng.normal(size=(100, 10, 200))
+    assert sum(covary.scan(named(own)).pairs["note"].is_not_null().any() for own in tables) <= 4
+
+
 def test_a_columns_memory_does_not_depend_on_its_batch(rng):
     codes = [np.digitize(walks(rng, 1, 400)[0], range(-size, size)) for size in (1, 5, 9, 1)]
     scores = [class_contrasts(np.bincount(own).astype(float), 3) for own in codes]

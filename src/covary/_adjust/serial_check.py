@@ -26,7 +26,7 @@ _RECENT = np.tile([1, 1, 1, 0, 0, 0], 2)
 class SerialCheck:
     pvalues: Floats
     recent: Floats  # the p-values from nearby rows alone, to which a faint trend adds little
-    seasonal: Floats  # those from the rank's pattern of lags alone
+    by_lag: Floats  # columns x lags: the rank's autocorrelations, as z-scores
     persistence: Floats  # the rank's correlation with the previous row's
     drift: Floats  # the share of the rank's variance that lies between stretches of rows
 
@@ -119,8 +119,6 @@ def _judge(lagged: Floats, stretched: Floats, rows: int, filled: Floats) -> Seri
     # That undersells rare values that keep meeting, as in a burst: their count is Poisson's.
     crowding = np.maximum(squares * filled[:, None, None] / np.maximum(pairs, 1), 1)
     z *= np.sqrt(np.maximum(2 * np.log(crowding) - 2, 1))
-    # Lags share their rows, so in a short column their squares vary more than χ²'s do.
-    lags, spread = z.shape[-1], 1 + 2 * z.shape[-1] / max(rows, 100)
     totals, spreads, sizes = np.moveaxis(stretched, 2, 0)
     ramp, seen = np.linspace(-1, 1, _STRETCHES), sizes[0, 0].sum()
     trend = (totals @ ramp) ** 2 / np.maximum(spreads @ ramp**2, sizes @ ramp**2)
@@ -132,7 +130,7 @@ def _judge(lagged: Floats, stretched: Floats, rows: int, filled: Floats) -> Seri
     tests = [
         2 * ndtr(-np.abs(z[..., 0])),
         _recent_pvalues(z, rows),
-        chdtrc(lags / spread, np.sum(z * z, axis=-1) / spread),
+        pattern_pvalues(z, rows),
         2 * ndtr(-np.sqrt(trend)),
         chdtrc(8 - seen / rows, slow),
         chdtrc(min(_STRETCHES, rows) - seen / rows, fast),
@@ -141,10 +139,17 @@ def _judge(lagged: Floats, stretched: Floats, rows: int, filled: Floats) -> Seri
     return SerialCheck(
         combine(pvalues, _WEIGHTS),
         combine(pvalues, _WEIGHTS * _RECENT),
-        pvalues[:, 2],
+        z[:, 0],
         products[:, 0, 0] / np.maximum(pairs[:, 0, 0], 1),
         np.sum(totals[:, 0] ** 2 / np.maximum(sizes[:, 0], 1), axis=-1) / seen,
     )
+
+
+def pattern_pvalues(z: Floats, rows: int) -> Floats:
+    """For any pattern of lags. They share their rows, so their squares vary more than χ²'s do."""
+    spread = 1 + 2 * z.shape[-1] / max(rows, 100)
+    pvalues: Floats = chdtrc(z.shape[-1] / spread, np.sum(z * z, axis=-1) / spread)
+    return pvalues
 
 
 def _recent_pvalues(z: Floats, rows: int) -> Floats:

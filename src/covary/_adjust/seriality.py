@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc
 
-from covary._adjust.serial_check import SerialCheck, check_table
+from covary._adjust.serial_check import SerialCheck, check_table, pattern_pvalues
 from covary._adjust.sorting import (
     direction,
     is_calendar,
@@ -20,12 +21,12 @@ from covary._adjust.sorting import (
 )
 from covary._table.column import Column
 from covary._table.encode import CodedTable
-from covary._types import Counts, Mask
+from covary._types import Counts, Floats, Mask
 
 DOUBTFUL, SURE = 1, 2
 _PROVEN_BELOW, _SURE_BELOW, _DOUBTFUL_BELOW = 1e-4, 0.005, 0.1
 FEWEST_SERIES_ROWS = 10
-_TOO_MANY = 0.003  # the chance of so many flagged columns
+_TOO_MANY = 0.003  # the chance of a false alarm about a whole table
 _COMPARED, _COMPARED_ROWS = 100, 2000
 
 
@@ -88,12 +89,12 @@ def _levels(check: SerialCheck, table: CodedTable) -> NDArray[np.int8]:
     rarer, pvalues = min(1, 200 / table.rows), check.pvalues
     sure_below, doubtful_below = _SURE_BELOW * rarer, _DOUBTFUL_BELOW * np.sqrt(rarer)
     unproven = pvalues > _PROVEN_BELOW
-    if any(
-        _beyond_chance(table, unproven & (own < doubtful_below), unproven.sum(), _DOUBTFUL_BELOW)
-        for own in (pvalues, check.seasonal)
+    faint = unproven & (pvalues < doubtful_below)
+    if _beyond_chance(table, faint, unproven.sum(), _DOUBTFUL_BELOW) or _share_a_pattern(
+        table, check.by_lag, unproven
     ):
-        # Faint memory that no column proves alone, such as a shared season, shows in their number.
-        pvalues = np.minimum(pvalues, check.seasonal)
+        # Faint memory that no column proves alone, such as a shared season, shows in them all.
+        pvalues = np.minimum(pvalues, pattern_pvalues(check.by_lag, table.rows))
         sure_below, doubtful_below = doubtful_below, 5 * doubtful_below
     elif pvalues.min() > 0.2 / len(pvalues) ** 1.4 and not _beyond_chance(
         table, pvalues < sure_below, len(pvalues), _SURE_BELOW
@@ -111,16 +112,29 @@ def _beyond_chance(table: CodedTable, flagged: Mask, among: int, chance: float) 
         count = flagged.sum() / copies
         return bool(count > 0 and betainc(count, among / copies - count + 1, chance) < _TOO_MANY)
 
-    if not too_many(1):
-        return False
-    columns = np.flatnonzero(flagged)
+    # Two columns' autocorrelations go together as r², and their verdicts about as r⁴.
+    return too_many(1) and too_many(1 + (among - 1) * _mean_correlation(table, flagged, power=4))
+
+
+def _share_a_pattern(table: CodedTable, by_lag: Floats, columns: Mask) -> bool:
+    """Whether these columns' autocorrelations add up to more than chance gives."""
+
+    def shared(alike: float) -> bool:
+        pooled = by_lag[columns].sum(axis=0) / np.sqrt(count * (1 + (count - 1) * alike))
+        return bool(pattern_pvalues(pooled, table.rows) < _TOO_MANY)
+
+    count = int(columns.sum())
+    return count > 1 and shared(1 / table.rows) and shared(_mean_correlation(table, columns, 2))
+
+
+def _mean_correlation(table: CodedTable, among: Mask, power: int) -> float:
+    """Of r to this power, over the pairs of a sample of these columns and of the rows."""
+    columns = np.flatnonzero(among)
     some = columns[:: len(columns) // _COMPARED + 1]
     codes = next(table.map_chunks(lambda codes, _: codes[some, :_COMPARED_ROWS].astype(np.float64)))
     codes -= codes.mean(axis=1, keepdims=True)
     codes /= np.maximum(np.linalg.norm(codes, axis=1, keepdims=True), 1e-9)
-    # Two columns' autocorrelations go together as r², and their verdicts about as r⁴.
-    alike = (np.sum((codes @ codes.T) ** 4) - len(some)) / max(len(some) - 1, 1) / len(some)
-    return too_many(1 + (among - 1) * max(alike, 0))
+    return float(np.sum(np.triu(codes @ codes.T, 1) ** power) / max(comb(len(some), 2), 1))
 
 
 def _clear_sorted(
