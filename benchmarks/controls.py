@@ -58,6 +58,7 @@ def recorded(rng, values, kind):
             np.digitize(values, np.quantile(values, [0.1, 0.3, 0.6, 0.8]))
         ],
         "count": lambda: rng.poisson(np.exp(np.tanh(values / 2))),
+        "zeros": lambda: np.maximum(values - np.quantile(values, rng.choice([0.4, 0.7, 0.95])), 0),
         "gaps": lambda: np.where(rng.random(len(values)) < 0.2, np.nan, values),
     }[kind]()
 
@@ -86,6 +87,7 @@ MODELS = {
     "a category and a number": {"levels": [4]},
     "2 categories and a number": {"levels": [3, 5]},
     "mixed children": {"numbers": 2, "kind": "mixed"},
+    "mostly zeros": {"numbers": 2, "kind": "zeros"},
     "gaps": {"numbers": 2, "kind": "gaps"},
 }
 

@@ -185,3 +185,12 @@ def test_terms_that_are_orthonormal_only_roughly_still_fit_a_column_of_gaps(rng)
     controls = Controls.of([Column("z", "numeric", rng.normal(size=2000))], False)
     controls.parts[0].terms[:] *= 1.0001
     assert Fit(controls, np.arange(2000) < 5).freedom == approx(0, abs=0.1)
+
+
+def test_columns_of_mostly_zeros_get_pvalues_that_hold(rng):
+    z = rng.normal(size=2000)
+    table = {f"c{j}": np.maximum(z + rng.normal(size=2000) - 1, 0) for j in range(15)}
+    table["twin"] = table["c0"] * rng.exponential(size=2000)
+    result = covary.scan(table | {"z": z}, given="z")
+    assert result.n_tested == result.n_pairs
+    assert result.pairs.filter(pl.col("pvalue") < 0.001).select("x", "y").rows() == [("c0", "twin")]

@@ -148,10 +148,12 @@ def test_penguins_keep_their_findings(examples):
     assert significant(covary.scan(path)) == significant(covary.scan(path, time_series=False))
 
 
-@pytest.mark.parametrize("target", [None, "s0"])
+@pytest.mark.parametrize("target", [None, "s0", "noise"])
 def test_trends_are_neither_leaks_nor_twins(rng, target):
     series = (rng.normal(size=(4, 500)) + 1).cumsum(axis=1)
-    result = covary.scan(named(series) | {"copy": 2 * series[1]}, target=target)
+    result = covary.scan(
+        named(series) | {"copy": 2 * series[1], "noise": rng.normal(size=500)}, target=target
+    )
     assert result.leaks == () and [found.columns for found in result.redundant()] == [
         ("s1", "copy")
     ]

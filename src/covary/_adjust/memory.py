@@ -40,8 +40,8 @@ class Memory(NamedTuple):
         parts, fields = thread_map(remember, batches, threads if len(batches) > 2 else 1), None
         for batch, part in zip(batches, parts, strict=True):
             fields = fields or [np.empty((len(scores), *own.shape[1:]), own.dtype) for own in part]
-            for field, own in zip(fields, part, strict=True):
-                field[batch] = own
+            for place, field in enumerate(fields):
+                field[batch] = part[place]
         return cls(*fields or ())
 
     @property

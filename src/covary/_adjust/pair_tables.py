@@ -1,7 +1,7 @@
 """The count table behind any one pair of a finished scan."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,17 +20,24 @@ class PairTable:
     reading: str | None  # words for the axes, if these are not the columns as they came
 
 
+class Changes(NamedTuple):
+    """The changes from row to row of those columns that are lasting series."""
+
+    table: CodedTable
+    positions: Counts  # of each column among them, or -1
+
+
 @dataclass(frozen=True)
 class PairTables:
     levels: CodedTable
     given: tuple[str, ...] = ()
-    changes: CodedTable | None = None
-    positions: Counts | None = None  # of the scan's columns among the changes
+    changes: Changes | None = None
 
     def pair(self, x: int, y: int, lag: int, as_changes: bool) -> PairTable:
         table, words = self.levels, [f"given {', '.join(self.given)}"] * bool(self.given)
-        if as_changes and self.changes and self.positions is not None:
-            table, (x, y), words = self.changes, self.positions[[x, y]], ["changes", *words]
+        if as_changes and self.changes:
+            table, (x, y) = self.changes.table, self.changes.positions[[x, y]]
+            words = ["changes", *words]
         profiles, shape = (table.profiles[x], table.profiles[y]), (table.sizes[x], table.sizes[y])
         if lag:
             codes: Any = np.stack([table.column(x), table.column(y)])

@@ -7,8 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from covary._adjust.pair_tables import PairTables
+from covary._adjust.pair_tables import Changes, PairTables
 from covary._adjust.reading import Reading, lagged_columns
+from covary._adjust.remembered import places_among
 from covary._adjust.seriality import Seriality, find_series
 from covary._adjust.series import Series
 from covary._adjust.timeline import AS_IT_IS, REVERSED, Order, order_by, order_by_dates
@@ -31,6 +32,7 @@ _MOST_BYSTANDERS = 500
 class Plan:
     reading: Reading
     raw: CodedTable  # before any controls
+    seriality: Seriality
     series: Series | None
 
     def test(self, alpha: float, lag: int) -> PairTest:
@@ -38,13 +40,21 @@ class Plan:
 
     def tables(self) -> PairTables:
         given = tuple(control.name for control in self.reading.controls)
-        if not (changes := self.series and self.series.changes):
-            return PairTables(self.reading.table, given)
-        return PairTables(self.reading.table, given, changes.reading.table, changes.positions)
+        return PairTables(self.reading.table, given, self.changes())
+
+    def changes(self) -> Changes | None:
+        """Also where the target is no series, since they tell twins from mere trends."""
+        if self.series:
+            steps = self.series.changes
+            return Changes(steps.reading.table, steps.positions) if steps else None
+        if len(columns := np.flatnonzero(self.seriality.evident)) < 2:
+            return None
+        places = places_among(columns, len(self.raw.profiles))
+        return Changes(self.reading.of_changes(columns)[0].table, places)
 
     @property
     def series_names(self) -> tuple[str, ...]:
-        evident = np.flatnonzero(self.series.seriality.evident).tolist() if self.series else []
+        evident = np.flatnonzero(self.seriality.evident).tolist() if self.series else []
         return tuple(self.raw.profiles[column].name for column in evident)
 
     def correlations(self, findings: Findings) -> Floats:
@@ -81,7 +91,7 @@ def make_plan(
             return make_plan(
                 Reading(reading.method, source, table), given, time_series, target, True
             )
-    return Plan(controlled, reading.table, Series.of(controlled, seriality, target))
+    return Plan(controlled, reading.table, seriality, Series.of(controlled, seriality, target))
 
 
 def in_time_order(source: Source, in_use: Sequence[str], time: str | None, lags: int) -> Source:

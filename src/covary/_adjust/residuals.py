@@ -24,6 +24,7 @@ _FAINT_MISFIT = 1.5  # in standard deviations
 _BATCH = 1 << 21  # values removed at once
 # With so few values, a column's features already span every function of it.
 _FEW_VALUES = 3
+_COMMON = 0.25  # of the rows
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def remove_controls(
         if not (grow and controls.can_grow and _shared(misfit, len(controls.cells))):
             break
         controls = replace(controls, growth=2.5 * controls.growth)
-    hard = [c for c in np.flatnonzero(worst > CLEAR_MISFIT).tolist() if left[c].ordered]
+    hard = [c for c in np.flatnonzero(worst > CLEAR_MISFIT).tolist() if _is_residual(left[c])]
     rough = {c: rough_rows(left[c].floats(), controls) for c in hard if len(hard) > 1}
     # With several numbers, a basis at its limit leaves too few rows to show what it still misses.
     exhausted = len(controls.points) > 1 and controls.growth > 1 and not controls.can_grow
@@ -86,7 +87,7 @@ def remove_from_values(
         numbers, units = zip(*(_as_numbers(left[c]) for c in members), strict=True)
         values = np.array(numbers, np.float32)
         values[:, ~fit.present] = 0
-        few = [_has_few_values(own[fit.present]) for own in values]
+        few = [_keeps_its_values(own[fit.present]) for own in values]
         rows = max(fit.present.sum(), 1)
         before = np.square(values - values.sum(axis=1, keepdims=True) / rows) @ np.float32(
             fit.present
@@ -113,8 +114,19 @@ def _as_numbers(column: Column) -> tuple[Floats, float]:
     return (column.values == counts.argmax()).astype(np.float64), 1.0
 
 
-def _has_few_values(values: Singles) -> bool:
-    return all(len(np.unique(part)) <= _FEW_VALUES for part in (values[:50], values))
+def _is_residual(column: Column) -> bool:
+    return column.ordered and not _keeps_its_values(column.values[~column.gaps()])
+
+
+def _keeps_its_values(values: np.ndarray) -> bool:
+    """Whether a column has so few values, or one so common, that only its ranks are fitted.
+
+    A fit would put the tied rows in the order of its own error, which follows the controls.
+    """
+    if len(np.unique(glance := values[:: len(values) // 64 + 1])) == len(glance) > _FEW_VALUES:
+        return False
+    counts = np.unique(values, return_counts=True)[1]
+    return len(counts) <= _FEW_VALUES or bool(counts.max() >= _COMMON * len(values))
 
 
 def _without(column: Column, rows: Mask) -> Column:

@@ -14,7 +14,7 @@ from covary._errors import InputError, check_choice
 from covary._pairs.tile import SHAPES, Findings, Note
 from covary._results.frames import Frame, Integers, Texts, make_frame
 from covary._results.shown import Shown
-from covary._select.redundant import AT_LEAST, Changes, RedundantSet, redundant_sets
+from covary._select.redundant import AT_LEAST, RedundantSet, redundant_sets
 from covary._table.encode import CodedTable
 from covary._table.profile import Profile
 from covary._table.selection import check_name
@@ -95,9 +95,7 @@ class ScanResult(Shown):
         if not isinstance(at_least, Real) or not 0 < at_least <= 1:
             raise InputError(f"at_least must be above 0 and at most 1, not {at_least!r}.")
         target = None if self.target is None else self._position(self.target)
-        steps, positions = self._tables.changes, self._tables.positions
-        changes = None if steps is None or positions is None else Changes(steps, positions)
-        found = self._table, changes, self._findings, self.n_significant, target
+        found = self._table, self._tables.changes, self._findings, self.n_significant, target
         threads = thread_count(None)
         return redundant_sets(*found, afresh=self._partial, at_least=at_least, threads=threads)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from covary._adjust.misfit import CLEAR_MISFIT
 from covary._adjust.reading import Reading
 from covary._adjust.recode import recode
 from covary._adjust.residuals import remove_controls, remove_from_values
@@ -13,15 +14,12 @@ from covary._select.additive import Basis
 from covary._select.row_order import RowOrder
 from covary._select.stage import Stage
 from covary._table.column import Column
-from covary._table.profile import Profile
 from covary._types import Counts, Floats
 
 # The part of a step's level that goes to products with earlier choices.
 _PRODUCTS_SHARE = 0.2
-_CLEAR_MISFIT = 4.0  # in standard deviations
 # With less scatter than this about a curve, what is left of a column is largely the splines' error.
 _A_CURVE = 0.005
-_COMMON = 0.25  # of the rows
 
 
 def pvalue_given(reading: Reading, order: RowOrder, stage: Stage, column: int) -> float:
@@ -31,28 +29,9 @@ def pvalue_given(reading: Reading, order: RowOrder, stage: Stage, column: int) -
     if found.joint[column] > max(found.own.log_odds[column] - 2, 0):
         targets.append(Column("product", "numeric", products[found.product[column]]))
         shares.append(_PRODUCTS_SHARE / len(products))
-    candidate = _with_ties_kept(stage.columns[column], stage.table.profiles[column])
-    close = stage.resembled_by(column)
+    candidate, close = stage.columns[column], stage.resembled_by(column)
     pvalues = _conditional_pvalues(reading, order, candidate, targets, model.basis, close)
     return float(np.fmin.reduce(pvalues / shares))
-
-
-def _with_ties_kept(column: Column, profile: Profile) -> Column:
-    """In three values if one is common, since so few are not fitted before they are ranked.
-
-    A fit would order the tied rows by its own error, which is a function of the chosen columns.
-    So is the residual of a target that has ties too, and the two would seem linked.
-    """
-    counts = profile.counts
-    if not column.ordered or profile.distinct <= 3 or counts.max() < _COMMON * counts.sum():
-        return column
-    # The common value stays alone. If it is the least or the greatest, the rest are halved.
-    at, own = int(counts.argmax()), column.values
-    rest = np.delete(profile.lows, at)
-    low, high = profile.lows[at], profile.highs[at]
-    middle = low if 0 < at < len(rest) else rest[len(rest) // 2]
-    coarse = 1.0 * (own >= middle) + (own > high) - (own < low)
-    return Column(column.name, "numeric", np.where(column.gaps(), np.nan, coarse))
 
 
 def _conditional_pvalues(
@@ -72,7 +51,7 @@ def _conditional_pvalues(
     if close is not None:
         if _roughness(recode([candidate], rules).column(0), controls.neighbours) < _A_CURVE:
             return np.full(len(targets), np.nan)
-        if remove_from_values([candidate], controls)[1].z[0] > _CLEAR_MISFIT:
+        if remove_from_values([candidate], controls)[1].z[0] > CLEAR_MISFIT:
             controls = basis.controls(close, finer=True)
     left = remove_controls(columns, controls, rules, grow=False)
     test = order.test_given(replace(reading, table=left.table, residuals=left), columns)

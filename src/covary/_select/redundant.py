@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
+from covary._adjust.pair_tables import Changes
 from covary._pairs.adaptive import AdaptiveTest
 from covary._pairs.tile import Findings, Tile, all_tiles
 from covary._select.determination import counted_pairs, determination
@@ -20,13 +20,6 @@ _FALSE_ALARMS = 0.05
 _PAIRS_AT_ONCE = 2000
 
 Covers = Callable[[Counts, Counts], Mask]
-
-
-class Changes(NamedTuple):
-    """The changes from row to row of those columns that are lasting series."""
-
-    table: CodedTable
-    positions: Counts  # of each column among them, or -1
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from covary._adjust.plan import TimeSeries, bystanders
+from covary._adjust.pair_tables import Changes
+from covary._adjust.plan import TimeSeries, bystanders, make_plan
 from covary._adjust.reading import Reading
 from covary._adjust.remembered import Remembered
 from covary._adjust.seriality import Seriality, find_series
 from covary._adjust.series import Series
 from covary._adjust.sorting import direction
 from covary._pairs.tile import PairTest
-from covary._select.redundant import Changes
 from covary._table.column import Column
 
 
@@ -27,15 +27,11 @@ class RowOrder:
 
     @classmethod
     def of(cls, reading: Reading, target: int, time_series: TimeSeries) -> "RowOrder":
-        seriality = _seriality(reading, time_series, reading.column)
-        as_series = bool(len(seriality.involved(target)))
+        plan = make_plan(reading, (), time_series, target, ordered=True)
         # A target that shows no memory may do so once its larger causes are removed.
-        if not (as_series or seriality.evident.any()):
+        if not (plan.series or plan.seriality.evident.any()):
             return cls()
-        series = Series.of(reading, seriality, None)
-        steps = series and series.changes
-        changes = Changes(steps.reading.table, steps.positions) if steps else None
-        return cls(time_series, series if as_series else None, changes)
+        return cls(time_series, plan.series, plan.changes())
 
     @classmethod
     def always(cls, reading: Reading, target: int) -> "RowOrder":
