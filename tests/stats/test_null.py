@@ -6,7 +6,8 @@ from scipy import integrate, stats
 
 from covary._stats.combine import combine
 from covary._stats.corrections import adjust
-from covary._stats.moments import matrix_sums, permutation_null, u_centre
+from covary._stats.grouped_sums import matrix_sums, u_centre
+from covary._stats.moments import permutation_null
 from covary._stats.tail import upper_tail
 
 

@@ -53,20 +53,29 @@ class Residuals:
 def remove_controls(
     columns: Sequence[Column], controls: Controls, rules: Rules, threads: int = 1, grow: bool = True
 ) -> Residuals:
-    """The basis grows for as long as two columns might share what it misses."""
-    worst = np.zeros(len(columns))
-    while True:
-        left, misfit = remove_from_values(columns, controls, threads)
-        worst = np.maximum(worst, grow * misfit.z)
-        if not (grow and controls.can_grow and _shared(misfit, len(controls.cells))):
-            break
-        controls = replace(controls, growth=2.5 * controls.growth)
+    controls, left, misfit, worst = grown(columns, controls, threads, grow)
     hard = [c for c in np.flatnonzero(worst > CLEAR_MISFIT).tolist() if _is_residual(left[c])]
     rough = {c: rough_rows(left[c].floats(), controls) for c in hard if len(hard) > 1}
     # With several numbers, a basis at its limit leaves too few rows to show what it still misses.
     exhausted = len(controls.points) > 1 and controls.growth > 1 and not controls.can_grow
     shares = np.where(exhausted & (worst > _FAINT_MISFIT), misfit.most, misfit.share)
     return _remove_from_ranks(left, controls, shares, rough, rules, threads)
+
+
+def grown(
+    columns: Sequence[Column], controls: Controls, threads: int, grow: bool = True
+) -> tuple[Controls, list[Column], Misfit, Floats]:
+    """The basis grows for as long as two columns might share what it misses.
+
+    Also gives what it leaves of the columns, its misfit, and each one's worst z on the way.
+    """
+    worst = np.zeros(len(columns))
+    while True:
+        left, misfit = remove_from_values(columns, controls, threads)
+        worst = np.maximum(worst, grow * misfit.z)
+        if not (grow and controls.can_grow and _shared(misfit, len(controls.cells))):
+            return controls, left, misfit, worst
+        controls = replace(controls, growth=2.5 * controls.growth)
 
 
 def _shared(misfit: Misfit, rows: int) -> bool:

@@ -8,17 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc
 
+from covary._adjust.clocks import direction, is_calendar, is_clock, is_walk, thinned
+from covary._adjust.leftover import leftover
 from covary._adjust.serial_check import SerialCheck, check_table, pattern_pvalues
-from covary._adjust.sorting import (
-    direction,
-    is_calendar,
-    is_clock,
-    is_walk,
-    leftover,
-    mostly_grouped,
-    sort_keys,
-    thinned,
-)
+from covary._adjust.sorting import mostly_grouped, sort_keys
 from covary._table.column import Column
 from covary._table.encode import CodedTable
 from covary._types import Counts, Floats, Mask

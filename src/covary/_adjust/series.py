@@ -9,6 +9,7 @@ from covary._adjust.remembered import Remembered, Widened, places_among
 from covary._adjust.serial_check import check_table
 from covary._adjust.seriality import SURE, Seriality
 from covary._pairs.tile import NO_NOTE, NO_SHAPE, Findings, Note, PairTest, Tile
+from covary._stats.combine import either_reading
 from covary._stats.corrections import Correction, adjust_sorted
 from covary._types import Counts, Mask
 
@@ -107,9 +108,7 @@ class SeriesTest:
         # Where the controls fit the levels too poorly, only wandering can excuse them.
         change[np.isnan(level) & ~(self.wandering[own.x] & self.wandering[own.y])] = np.nan
         speak = ~np.isnan(change) & ~(level <= np.maximum(change, _CLEAR))
-        found["pvalue"][pairs] = np.minimum(
-            (2 - np.isnan(level + change)) * np.fmin(level, change), 1
-        )
+        found["pvalue"][pairs] = either_reading(level, change)
         found["note"][pairs[speak]] = Note.CHANGES.code
         describe = found["changes"][pairs] = speak & ~stepwise & (not changes.published)
         for key in ("strength", "shape", "n") if describe.any() else ():

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from covary._adjust.clocks import direction, thinned
 from covary._adjust.recode import difference_type
-from covary._adjust.sorting import direction, thinned
 from covary._errors import InputError
 from covary._files.wording import counted
 from covary._table.column import MISSING_LEVEL, Column, show_value

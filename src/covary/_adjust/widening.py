@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covary._adjust.memory import Memory
+from covary._stats.guard import poisson_share
 from covary._stats.quadratic import quadratic_tail
 from covary._types import Counts, Floats, Singles
 
@@ -69,7 +70,7 @@ class Widening(NamedTuple):
         # Rare values come in bursts, and two bursts that meet are one event, not many.
         beyond, largest = np.maximum(value - first, 0), 1 + added / rank
         jump = _BURST * np.sqrt(self.lumps * (1 - 1 / largest) * beyond)
-        value -= beyond * (1 - _poisson_share(jump))
+        value -= beyond * (1 - poisson_share(jump))
         return quadratic_tail(value, (first, second, third, fourth))
 
 
@@ -79,10 +80,3 @@ def _in_use(columns: Counts) -> tuple[slice | Counts, Counts]:
     if used[-1] - used[0] < 2 * len(used):
         return slice(used[0], used[-1] + 1), columns - used[0]
     return used, places
-
-
-def _poisson_share(excess: Floats) -> Floats:
-    """A Poisson count's deviance over its χ², where it is 1 + `excess` times its mean."""
-    excess = np.maximum(excess, 1e-3)
-    share: Floats = 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
-    return share

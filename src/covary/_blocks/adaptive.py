@@ -11,11 +11,11 @@ from covary._blocks.device import Device
 from covary._blocks.given import uses_up_rows
 from covary._blocks.reading import BlockReading, Pvalues
 from covary._blocks.resampling import Resampling
-from covary._blocks.series import are_series, either_reading, only_sorted
+from covary._blocks.series import are_series, only_sorted
 from covary._blocks.strongest import Strongest, strongest_pair
 from covary._blocks.views import VIEWS
 from covary._pairs.tile import Findings, Note
-from covary._stats.combine import combine
+from covary._stats.combine import combine, either_reading
 from covary._types import Floats
 
 STRONGEST_PAIR = "strongest pair"
@@ -88,7 +88,7 @@ def adaptive_test(
     views = steps.views(device, workers)
     of_steps = steps.series_pvalues(views, steps.plain_pvalues(views, resampling), workers)
     either = {
-        name: either_reading(of_levels.get(name, np.nan), of_steps.get(name, np.nan))
+        name: float(either_reading(of_levels.get(name, np.nan), of_steps.get(name, np.nan)))
         for name in of_levels | of_steps
     }
     strongest = strongest_pair([levels, steps], method, True, workers)

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from covary._adjust.controls import Controls, Fit
-from covary._adjust.residuals import remove_controls, remove_from_values
+from covary._adjust.residuals import grown, remove_from_values
 from covary._blocks.bands import workers_for
 from covary._blocks.block import Block
 from covary._blocks.flips import flip_cumulants, flip_pvalue, unit_sized
@@ -23,9 +23,7 @@ from covary._blocks.gram import Gram, Pairs, distinct_grams
 from covary._blocks.points import Indices
 from covary._blocks.spectrum import banded_pvalue, matrix_waves, wave_products
 from covary._stats.grouped_sums import u_centre
-from covary._table.classes import rank_classes
 from covary._table.column import Column
-from covary._table.profile import Rules
 from covary._threads import thread_map
 from covary._types import Floats
 from covary._workers import Workers
@@ -46,8 +44,7 @@ def without_controls(
     """Each column less its trend in the controls, and a basis large enough for those trends."""
     x, y = (block.columns() for block in blocks)
     trial = [column for side in (x, y) for column in side[:: len(side) * 2 // _TRIAL_COLUMNS + 1]]
-    tried = remove_controls(trial, Controls.of(given, False), Rules(rank_classes), threads)
-    controls = tried.fits[0].controls
+    controls, *_ = grown(trial, Controls.of(given, False), threads)
     left, _ = remove_from_values([*x, *y], controls, threads)
     return [Block.of_columns("x", left[: len(x)]), Block.of_columns("y", left[len(x) :])], controls
 

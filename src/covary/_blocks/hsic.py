@@ -14,9 +14,10 @@ from covary._blocks.memory_check import kernel_lines, memory_pvalue
 from covary._blocks.null import default_pvalues
 from covary._blocks.permutation import can_hold, shuffled_pvalue
 from covary._blocks.resampling import Resampling, counted_pvalue
-from covary._blocks.series import are_series, either_reading
+from covary._blocks.series import are_series
 from covary._blocks.sides import KernelChoice, Side, compare_sides, fit_sides
 from covary._blocks.spectrum import spectral_pvalues
+from covary._stats.combine import either_reading
 from covary._stats.tail import SMALLEST_P
 
 NullName = Literal["moments", "normal", "permutation"]
@@ -62,7 +63,8 @@ def series_pvalue(
     steps = [side.points.values[1:, :] - side.points.values[:-1, :] for side in sides]
     x, y = fit_sides(steps, [KernelChoice(side.kernel) for side in sides], resampling.workers)
     of_steps, _ = hsic_pvalue(x, y, compare_sides(x, y, resampling.workers), "moments", resampling)
-    return either_reading(widened(sides[0], sides[1], plain_pvalue), widened(x, y, of_steps))
+    of_levels = widened(sides[0], sides[1], plain_pvalue)
+    return float(either_reading(of_levels, widened(x, y, of_steps)))
 
 
 def _permutation_pvalue(x: Side, y: Side, inner: float, sd: float, resampling: Resampling) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from covary._blocks.bands import row_bands
 from covary._blocks.points import Indices
 from covary._blocks.ranks import Ranked
+from covary._stats.guard import poisson_share
 from covary._types import Floats
 
 _BAND = 384
@@ -22,8 +23,9 @@ def promising_pairs(x: Ranked, y: Ranked, count: int) -> tuple[Indices, Indices,
         for columns in row_bands(width, _BAND):
             tile = _scores(f[:, rows], g[:, columns]) / n
             if peaks_x[rows].max() * peaks_y[columns].max() > _SMOOTH_PEAKS:
+                # Rare values that meet in one row give a large score by chance.
                 jumps = np.outer(peaks_x[rows], peaks_y[columns]) - _SMOOTH_PEAKS
-                tile = _allow_for_jumps(tile, np.maximum(jumps, 0.01) / np.sqrt(n))
+                tile *= poisson_share(jumps * np.sqrt(tile / n))
             best = _largest(tile.ravel(), count)
             i, j = np.divmod(best, tile.shape[1])
             pairs.append((i + rows.start) * width + j + columns.start)
@@ -41,12 +43,6 @@ def _scores(f: np.ndarray, g: np.ndarray) -> np.ndarray:
     curves = np.maximum(by_x[1:].sum(axis=0), by_y.sum(axis=0))
     np.maximum(curves, by_x[1] + by_y[0] + both, out=curves)
     return np.asarray(linear + np.maximum(curves - 8 * n, 0))
-
-
-def _allow_for_jumps(scores: np.ndarray, jumps: Floats) -> Floats:
-    """Bennett's inequality: rare values that meet in one row give a large score by chance."""
-    u = jumps * np.sqrt(scores)
-    return np.asarray(2 * ((1 + u) * np.log1p(u) - u) / jumps**2)
 
 
 def _largest(values: np.ndarray, count: int) -> Indices:

@@ -1,13 +1,14 @@
-"""When two blocks count as series, and how their two readings make one p-value."""
+"""When two blocks count as series."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from covary._adjust.clocks import direction, is_calendar, thinned
 from covary._adjust.plan import TimeSeries
 from covary._adjust.recode import recode
 from covary._adjust.seriality import FEWEST_SERIES_ROWS, SURE, find_series
-from covary._adjust.sorting import direction, is_calendar, sort_keys, thinned
+from covary._adjust.sorting import sort_keys
 from covary._blocks.block import Block
 from covary._blocks.groups import share_groups
 from covary._stats.arrays import pick, to_host
@@ -40,11 +41,6 @@ def are_series(
     if (first := memory_pvalue(0)) >= limit or (second := memory_pvalue(1)) >= limit:
         return False
     return min(first, second) < _SURE and not only_sorted(blocks, others())
-
-
-def either_reading(levels: float, changes: float) -> float:
-    """Wandering levels have few effective rows, so the changes from row to row are tested too."""
-    return float(np.minimum(2 * np.fmin(levels, changes), 1.0))
 
 
 def only_sorted(blocks: Sequence[Block], others: Iterable[Column]) -> bool:

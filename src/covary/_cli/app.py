@@ -51,7 +51,7 @@ def main() -> None:
     try:
         app(prog_name="covary")
     except (InputError, MissingExtraError) as error:
-        from covary._present.terminal import plain
+        from covary._present.printout import plain
 
         print(f"covary: {plain(str(error))}", file=sys.stderr)
         sys.exit(2)

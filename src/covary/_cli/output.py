@@ -13,7 +13,7 @@ from covary._errors import check_choice
 if TYPE_CHECKING:
     import polars as pl
 
-    from covary._present.terminal import Printout
+    from covary._present.printout import Printout
     from covary._results.shown import Shown
 
 

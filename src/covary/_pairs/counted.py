@@ -12,6 +12,7 @@ from covary._pairs.projection import Projection, project
 from covary._pairs.sides import Sides, find_sides
 from covary._pairs.tile import FEWEST_TESTED_ROWS, NO_NOTE, Note, Tile
 from covary._stats.enumeration import all_statistics, enumerated_pvalue
+from covary._stats.grouped_sums import u_centre
 from covary._stats.guard import ALWAYS_TRUSTED, cautious_pvalue
 from covary._stats.moments import (
     FEWEST_ROWS,
@@ -19,7 +20,6 @@ from covary._stats.moments import (
     limit_kurtosis,
     null_from_terms,
     terms,
-    u_centre,
     weighted_terms,
 )
 from covary._stats.sparse_tables import g_pvalue, two_by_two_pvalue

@@ -10,8 +10,6 @@ from rich.text import Text
 
 from covary._present.printout import Cell, Heading, Printout, Table, plain
 
-__all__ = ["Printout", "as_text", "plain", "show"]
-
 _EIGHTHS = " ▏▎▍▌▋▊▉█"
 _BAR_WIDTH = 10
 # Into a file or a pipe, nothing is wrapped or cut.

@@ -15,9 +15,3 @@ class BlockTest(Shown):
     explanation: ExplainResult | None = None
     notices: tuple[str, ...] = ()
     _inputs: tuple[Path, ...] = ()
-
-    def __repr__(self) -> str:
-        from covary._present.block_test import describe_test
-        from covary._present.terminal import as_text
-
-        return as_text([*self.notices, *describe_test(self)])

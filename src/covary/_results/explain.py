@@ -53,12 +53,6 @@ class ExplainResult(Shown):
     note: str | None = None
     notices: tuple[str, ...] = ()
 
-    def __repr__(self) -> str:
-        from covary._present.explain import describe_explanation
-        from covary._present.terminal import as_text
-
-        return as_text([*self.notices, *describe_explanation(self)])
-
 
 def orders_frame(
     orders: Sequence[tuple[int | None, int | None]],

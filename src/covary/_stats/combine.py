@@ -20,3 +20,10 @@ def combine(pvalues: Floats, weights: ArrayLike, variety: ArrayLike = 1.0) -> Fl
     with np.errstate(divide="ignore"):
         combined: Floats = -np.expm1(np.log1p(-h) * power)
     return combined
+
+
+def either_reading(levels: ArrayLike, changes: ArrayLike) -> Floats:
+    """Twice the smaller p-value of two series' levels and changes; or the only one there is."""
+    readings = 2 - np.isnan(np.add(levels, changes))
+    either: Floats = np.minimum(readings * np.fmin(levels, changes), 1.0)
+    return either

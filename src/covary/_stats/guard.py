@@ -29,3 +29,10 @@ def cautious_pvalue(fitted: Floats, z: Floats, lumpiness: Floats, jump: Floats) 
     rows = np.maximum(2, 0.5 + np.sqrt(0.25 + 2 * z / jump))
     cautious: Floats = np.maximum(fitted, np.exp(-np.minimum(bent, one_jump * rows / 2)))
     return cautious
+
+
+def poisson_share(excess: Floats) -> Floats:
+    """A Poisson count's deviance over its χ², where it is 1 + `excess` times its mean."""
+    excess = np.maximum(excess, 1e-3)
+    share: Floats = 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
+    return share

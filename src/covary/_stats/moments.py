@@ -101,28 +101,3 @@ def permutation_null(sums_a: Floats, sums_b: Floats, n: ArrayLike) -> Null:
 def limit_kurtosis(sums_a: Floats, sums_b: Floats) -> Floats:
     """The kurtosis that T would have as a sum of weighted χ² terms, its limit for many rows."""
     return 12 * sums_a[..., 6] * sums_b[..., 6] / (sums_a[..., 0] * sums_b[..., 0]) ** 2
-
-
-def matrix_sums(a: Floats) -> Floats:
-    """The `SUMS` of a U-centred matrix that fits in memory, in O(n³)."""
-    square, product = a * a, a @ a.T  # a matrix times its transpose takes half the work
-    return np.array(
-        [
-            square.sum(),
-            np.vdot(square, a),
-            np.vdot(product, a),
-            np.vdot(square, square),
-            np.sum(square.sum(axis=1) ** 2),
-            np.vdot(square, product),
-            np.vdot(product, product),
-        ]
-    )
-
-
-def u_centre(kernel: Floats) -> Floats:
-    """The kernel matrix with a zero diagonal and zero row sums."""
-    n = len(kernel)
-    rows = kernel.sum(axis=1) - kernel.diagonal()
-    centred: Floats = kernel - (rows[:, None] + rows) / (n - 2) + rows.sum() / ((n - 1) * (n - 2))
-    np.fill_diagonal(centred, 0)
-    return centred
