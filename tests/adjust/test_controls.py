@@ -140,7 +140,7 @@ def test_traces_of_products(rng, dims, rows):
     products = (f[:, None] * g).reshape(-1, rows)
     sizes = np.linalg.eigvalsh(products @ products.T)
     exact = [np.sum((sizes / sizes.sum()) ** power) for power in (1, 2, 3, 4)]
-    assert product_traces(f, g) == approx(exact, rel=1e-3 if rows == 200 else 0.3)
+    assert product_traces(f[None], g[None])[0] == approx(exact, rel=1e-3 if rows == 200 else 0.3)
 
 
 def test_refusals(rng):

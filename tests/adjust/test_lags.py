@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -90,3 +91,69 @@ def test_labels_of_quarters_order_rows(led):
 def test_refusals(led, change, options, message):
     with pytest.raises(covary.InputError, match=message):
         covary.scan(change(led), **options)
+
+
+def led_prices(rng, rows=400):
+    steps = rng.normal(size=(2, rows + 2))
+    follower = steps[0, :-2] + 0.5 * steps[1, 2:]
+    prices = {"oil": steps[0, 2:].cumsum(), "airline": follower.cumsum()}
+    return pd.DataFrame(prices | {"date": pd.date_range("2020-01-01", periods=rows)})
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda frame: frame.set_index("date"),
+        lambda frame: frame.set_index("date").rename_axis(None).to_period("D"),
+        lambda frame: frame.assign(date=frame["date"].astype(str)).set_index("date"),
+        lambda frame: frame.assign(date=frame["date"].dt.strftime("%Y%m%d").astype(int)),
+        lambda frame: frame.assign(date=[f"{2100 - r // 4 - 1}-Q{4 - r % 4}" for r in range(400)]),
+    ],
+)
+def test_a_newest_first_table_keeps_its_lead_whatever_tells_the_time(rng, form):
+    table = form(led_prices(rng).iloc[::-1])
+    pairs = covary.scan(table, target="airline", columns="oil", lags=3).pairs
+    assert pairs["lag"][0] == 2 and pairs["pvalue"][0] < 1e-20
+
+
+def test_time_may_name_the_index(rng):
+    table = led_prices(rng).set_index("date").sample(frac=1, random_state=0)
+    assert covary.scan(table, target="airline", lags=3, time="date").pairs["lag"][0] == 2
+
+
+def test_shuffled_prices_are_put_in_the_order_of_their_dates(rng):
+    walks = {f"s{j}": own for j, own in enumerate(rng.normal(size=(6, 500)).cumsum(axis=1))}
+    table = pd.DataFrame(walks | {"date": pd.date_range("2020-01-01", periods=500)})
+    shuffled = table.sample(frac=1, random_state=0)
+    assert covary.scan(shuffled, time_series=False).n_significant > 15
+    for form, options in (shuffled, {"exclude": "date"}), (shuffled.set_index("date"), {}):
+        result = covary.scan(form, **options)
+        assert result.n_significant == 0 and "order of 'date'" in result.notices[0]
+        assert covary.select(form, target="s0", **options).features == []
+
+
+def test_a_date_of_birth_is_not_the_time(rng):
+    born = np.datetime64("1950-01-01") + rng.integers(15_000, size=2000)
+    age = (np.datetime64("2024-01-01") - born).astype(float) / 365
+    table = pd.DataFrame({"birth_date": born, "age": age.round(), "exact": age + rng.random(2000)})
+    table = table.assign(income=age + rng.normal(size=2000), month=table["birth_date"].dt.month)
+    result = covary.scan(table)
+    assert not result.notices and result.pairs.equals(covary.scan(table, time_series=False).pairs)
+
+
+def test_prices_given_the_day_are_tested_by_their_changes(rng):
+    table = led_prices(rng, 1500)
+    table["twin"] = table["oil"] + rng.normal(size=1500).cumsum()
+    assert covary.scan(table, columns=["oil", "twin"], given="date").pairs["pvalue"][0] < 1e-20
+
+
+def test_returns_against_levels_get_a_notice(rng):
+    table = led_prices(rng).assign(airline=lambda frame: frame["airline"].diff())
+    assert "'oil' went in as levels" in covary.scan(table, target="airline", lags=3).notices[0]
+
+
+@pytest.mark.parametrize("option", ["target", "given", "time"])
+def test_values_in_place_of_a_name_are_refused(rng, option):
+    table = led_prices(rng)
+    with pytest.raises(covary.InputError, match=f"{option} takes a column's name, not a Series"):
+        covary.scan(table, **{option: table["oil"]})

@@ -123,3 +123,13 @@ def test_leading_features_stand_in_for_the_whole_kernel(rng, monkeypatch):
 def test_the_check_seldom_fires_on_exchangeable_rows(rng, make):
     pvalues = np.array([memory_pvalue([make(z)]) for z in rng.normal(size=(400, 20, 100))])
     assert np.mean(pvalues < 0.1) < 0.15 and np.mean(pvalues < 0.005) < 0.015
+
+
+@pytest.mark.parametrize("test", [hsic_test, independence_test])
+@pytest.mark.parametrize(("rows", "length"), [(120, 4), (120, 8), (1000, 8)])
+@pytest.mark.parametrize("amounts", [False, True])
+def test_one_burst_that_meets_another_is_one_event(rng, test, rows, length, amounts):
+    both = np.zeros((2, rows))
+    both[:, 50 : 50 + length] = rng.exponential(size=(2, length)) if amounts else 1
+    assert test(*both, time_series=False).pvalue < 0.01
+    assert test(*both).pvalue > 0.5 / rows

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from covary._table.column import Column
+from covary._types import Floats, Mask
 
 _PERIOD_NAME = re.compile(
     r"(^|[\W_])(date|time|year|yr|quarter|qtr|month|week|day|hour|period|season|epoch|era|t)s?($|[\W_\d])",
@@ -88,3 +89,16 @@ def is_walk(column: Column) -> bool:
 def has_few_values(column: Column, most: int = FEW_VALUES) -> bool:
     glance = column.values[:: len(column.values) // GLANCE + 1]
     return all(len(np.unique(values)) <= most for values in (glance, column.values))
+
+
+def wanders(lines: Floats) -> Mask:
+    """Of columns x rows: it turns often, yet gets further in 8 steps than in one.
+
+    Noise about a trend does only the first, and a curve or a calendar only the second.
+    """
+    with np.errstate(all="ignore"):
+        steps, strides = (np.nan_to_num(lines[:, lag:] - lines[:, :-lag]) for lag in (1, 8))
+        moves, turns = np.sum(steps != 0, axis=1), np.sum(steps[:, 1:] * steps[:, :-1] < 0, axis=1)
+        far = np.abs(strides).sum(axis=1) > 1.8 * np.abs(steps).sum(axis=1)
+    found: Mask = far & (moves >= 20) & (turns > 0.2 * moves)
+    return found

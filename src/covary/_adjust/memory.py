@@ -51,6 +51,11 @@ class Memory(NamedTuple):
         return own
 
 
+def window_rows(rows: int) -> int:
+    """The stretch over which a series counts as equally busy."""
+    return max(_WINDOW, -(-rows // DETAIL))
+
+
 def _batches(scores: Sequence[Scores], rows: int) -> Iterator[list[int]]:
     alike: dict[tuple[int, bool], list[int]] = {}
     for column, own in enumerate(scores):
@@ -77,7 +82,7 @@ def _remember(scores: Sequence[Scores], codes: Sequence[Codes]) -> Memory:
     kurtosis = used * np.einsum("cbk,ck->cb", (dims[..., None] * leverages) ** 2, counts)
     lumps = np.maximum(kurtosis - dims * (dims + 2), 0) / np.sqrt(used)
     by_class = np.concatenate([leverages, ((counts > 0) / used)[:, None]], axis=1, dtype=np.float32)
-    activity = _sums(by_class, codes, max(_WINDOW, -(-rows // DETAIL)))
+    activity = _sums(by_class, codes, window_rows(rows))
 
     if rows > 4 * _SEGMENT:
         powers, ranks = _long_powers(values, codes), _sampled_ranks(values, codes, spans)

@@ -16,6 +16,7 @@ from covary._types import Counts, Floats, Mask, Singles
 
 # A corner whose p-value is below this in the worst case needs no closer look.
 _SETTLED = 1e-20
+_VALUES_AT_ONCE = 200_000
 
 
 class _Side:
@@ -40,8 +41,10 @@ class _Side:
     def of(self, place: int) -> Singles:
         return self.features[self.starts[place] : self.starts[place + 1]]
 
-    def band(self, pair: int, band: int) -> Singles:
-        return self.of(self.place[pair])[slice(*self.spans[self.place[pair], band])]
+    def band(self, pairs: Counts, bands: Counts) -> tuple[Counts, Counts]:
+        """The first feature of each pair's band, and how many it has."""
+        low, high = self.spans[self.place[pairs], bands].T
+        return self.starts[self.place[pairs]] + low, high - low
 
     def ends(self, within: Counts) -> Counts:
         """Positions among a pair's own features, as positions among the side's."""
@@ -57,6 +60,7 @@ class ResidualPairs:
         rows = residuals.table.rows
         self._x = x = _Side(residuals, tile.x, lag_rows(rows, lag)[0])
         self._y = y = _Side(residuals, tile.y, lag_rows(rows, lag)[1])
+        self._sides = x, y
         here_x, here_y = (side.present.astype(np.float32) for side in (x, y))
         shared = (here_x.astype(np.float64) if rows > 1e7 else here_x) @ here_y.T
         self.n = np.rint(shared[x.place, y.place]).astype(np.int64)
@@ -151,13 +155,22 @@ class ResidualPairs:
         wanted = wanted & (self.dims > 1.5)
         traces[wanted] = 1  # the worst case, in which all the products are one
         worst = quadratic_tail(self.statistics[wanted] / self.dims[wanted], np.ones(4))
-        known: dict[tuple[int, ...], Floats] = {}
-        for pair, corner in np.argwhere(wanted)[worst > _SETTLED].tolist():
-            p, q = CORNER_BANDS[corner]
-            f, g = self._x.band(pair, p), self._y.band(pair, q)
-            if (key := (f.ctypes.data, len(f), g.ctypes.data, len(g))) not in known:
-                known[key] = product_traces(f, g)
-            traces[pair, corner] = known[key]
+        pair, corner = np.argwhere(wanted)[worst > _SETTLED].T
+        x, y = (side.band(pair, CORNER_BANDS[corner, k]) for k, side in enumerate(self._sides))
+        # A column with few features has the same ones in several bands.
+        distinct, place = np.unique(np.column_stack([*x, *y]), axis=0, return_inverse=True)
+        traces[pair, corner] = self._band_traces(*distinct.T)[place.ravel()]
+        return traces
+
+    def _band_traces(self, x: Counts, x_dims: Counts, y: Counts, y_dims: Counts) -> Floats:
+        """Each band is given by its first feature and its size."""
+        traces, (f, g) = np.empty((len(x), 4)), (side.features for side in self._sides)
+        for p, q in set(zip(x_dims.tolist(), y_dims.tolist(), strict=True)):
+            alike = np.flatnonzero((x_dims == p) & (y_dims == q))
+            step = max(_VALUES_AT_ONCE // (p * q * max(f.shape[1], p * q)), 1)
+            for own in np.split(alike, range(step, len(alike), step)):
+                bands = f[x[own, None] + np.arange(p)], g[y[own, None] + np.arange(q)]
+                traces[own] = product_traces(*bands)
         return traces
 
     def pvalues(self, statistics: Floats, traces: Floats) -> Floats:

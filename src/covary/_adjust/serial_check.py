@@ -116,9 +116,7 @@ def _judge(lagged: Floats, stretched: Floats, rows: int, filled: Floats) -> Seri
     # happen to lie close together prove nothing.
     products, squares, pairs = np.moveaxis(lagged, 2, 0)
     z = (products + pairs / (rows - 1)) / np.sqrt(np.maximum(np.maximum(squares, pairs), 1))
-    # That undersells rare values that keep meeting, as in a burst: their count is Poisson's.
-    crowding = np.maximum(squares * filled[:, None, None] / np.maximum(pairs, 1), 1)
-    z *= np.sqrt(np.maximum(2 * np.log(crowding) - 2, 1))
+    z *= burst_factor(squares * filled[:, None, None] / np.maximum(pairs, 1))
     totals, spreads, sizes = np.moveaxis(stretched, 2, 0)
     ramp, seen = np.linspace(-1, 1, _STRETCHES), sizes[0, 0].sum()
     trend = (totals @ ramp) ** 2 / np.maximum(spreads @ ramp**2, sizes @ ramp**2)
@@ -143,6 +141,15 @@ def _judge(lagged: Floats, stretched: Floats, rows: int, filled: Floats) -> Seri
         products[:, 0, 0] / np.maximum(pairs[:, 0, 0], 1),
         np.sum(totals[:, 0] ** 2 / np.maximum(sizes[:, 0], 1), axis=-1) / seen,
     )
+
+
+def burst_factor(mean_square: Floats) -> Floats:
+    """For a sum of products scaled by their own squares, whose mean is 1 by chance.
+
+    That scaling undersells rare values that keep meeting, as in a burst: their count is Poisson's.
+    """
+    factor: Floats = np.sqrt(np.maximum(2 * np.log(np.maximum(mean_square, 1)) - 2, 1))
+    return factor
 
 
 def pattern_pvalues(z: Floats, rows: int) -> Floats:

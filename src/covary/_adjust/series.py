@@ -105,8 +105,9 @@ class SeriesTest:
         # changes can confirm a link but not reveal one.
         stepwise = self.stepwise[own.x] | self.stepwise[own.y]
         change = np.where(stepwise, np.maximum(change, found["plain_pvalue"][pairs]), change)
-        # Where the controls fit the levels too poorly, only wandering can excuse them.
-        change[np.isnan(level) & ~(self.wandering[own.x] & self.wandering[own.y])] = np.nan
+        # Where the controls fit the levels too poorly, only evident memory can excuse them.
+        evident = self.seriality.evident
+        change[np.isnan(level) & ~(evident[own.x] & evident[own.y])] = np.nan
         speak = ~np.isnan(change) & ~(level <= np.maximum(change, _CLEAR))
         found["pvalue"][pairs] = either_reading(level, change)
         found["note"][pairs[speak]] = Note.CHANGES.code

@@ -9,6 +9,7 @@ from covary._table.column import Column
 from covary._types import Mask
 
 _MOST_KEYS = 3
+_FEWEST_IN_A_GROUP = 6  # rows
 
 
 def sort_keys(candidates: Sequence[Column]) -> list[Column]:
@@ -70,7 +71,8 @@ def mostly_grouped(candidates: Sequence[Column]) -> list[Column]:
         runs, count = codes[starts], len(levels)
         stacked = not column.ordered and count > 2 and 2 * count <= len(runs) <= 5 * count
         stacked = stacked and bool((runs[count:] == runs[:-count]).all())
-        grouped = stacked or (shuffled and longest.sum() >= 0.6 * len(codes))
+        several = np.sum(longest >= _FEWEST_IN_A_GROUP) > 1  # not one value with bursts of others
+        grouped = stacked or (shuffled and longest.sum() >= 0.6 * len(codes) and several)
         if grouped and not is_calendar(column):
             return [column]
     return []

@@ -1,86 +1,17 @@
-"""Putting rows in the order of time, and taking columns apart by it."""
+"""Columns at a lag, and their changes from row to row."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from covary._adjust.clocks import direction, thinned
+from covary._adjust.clocks import thinned
 from covary._adjust.recode import difference_type
-from covary._errors import InputError
-from covary._files.wording import counted
-from covary._table.column import MISSING_LEVEL, Column, show_value
+from covary._table.column import MISSING_LEVEL, Column
 from covary._table.encode import CodedTable, Codes
 from covary._table.profile import Profile
-from covary._types import Counts, Floats, Mask
-
-Order = slice | Counts
-
-AS_IT_IS, REVERSED = slice(None), slice(None, None, -1)
-
-
-def order_by(time: Column, lags: int) -> Order:
-    """The rows, oldest first. Rows with the same time stamp keep their order."""
-    time = _as_ordered(time)
-    if gaps := int(time.gaps().sum()):
-        raise InputError(
-            f"The time column {time.name!r} has {counted(gaps, 'missing value')}. "
-            "Fill them in, or drop those rows."
-        )
-    order = {1: AS_IT_IS, -1: REVERSED}.get(direction(time))
-    found = time.values.argsort(kind="stable") if order is None else order
-    if lags:
-        _check_unique(time.take(found))
-    return found
-
-
-def order_by_dates(dates: Iterable[Column], in_use: Sequence[str], lags: int) -> Order:
-    """The order that the finest date column in order gives, if there is one."""
-    dates = [column for column in dates if column.type == "date"]
-    if in_order := [column for column in dates if direction(column)]:
-        finest = max(in_order, key=lambda column: np.count_nonzero(np.diff(column.values)))
-        if lags:
-            _check_unique(finest)
-        return AS_IT_IS if direction(finest) > 0 else REVERSED
-    for column in dates if lags else ():
-        steps = np.diff(column.values)
-        if max(np.mean(steps > 0), np.mean(steps < 0)) > 0.8:  # series, one below the other
-            _check_unique(column.take(column.values.argsort()))
-        if column.name in in_use and np.any(steps):
-            raise InputError(
-                f"lags needs rows in the order of time, but the dates in {column.name!r} are not "
-                f"in order. Pass time={column.name!r} (--time) to sort by them, or exclude them."
-            )
-    return AS_IT_IS
-
-
-def _as_ordered(time: Column) -> Column:
-    if time.type == "other":
-        raise InputError(f"The time column {time.name!r} cannot order rows: it holds {time.note}.")
-    if time.ordered:
-        return time
-    # Labels such as 2020-Q1 and 2020-W7 sort by their numbers, since the year comes first.
-    forms = {re.sub(r"\d+", "#", level) for level in time.levels}
-    if len(forms) != 1 or not all(re.match(r"\D*\d{4}|\D*\d+\D*$", level) for level in time.levels):
-        raise InputError(
-            f"The time column {time.name!r} holds text such as {min(time.levels, default='')!r}, "
-            "which has no clear order. Use dates, numbers, or labels such as 2020-Q1."
-        )
-    rising = sorted(time.levels, key=lambda level: [int(n) for n in re.findall(r"\d+", level)])
-    rank = {level: float(position) for position, level in enumerate(rising)}
-    values = np.array([*(rank[level] for level in time.levels), np.nan])[time.values]
-    return Column(time.name, "ordinal", values, rising)
-
-
-def _check_unique(time: Column) -> None:
-    if len(repeats := np.flatnonzero(time.values[1:] == time.values[:-1])):
-        stamp = show_value(float(time.values[repeats[0]]), time.type, time.levels)
-        raise InputError(
-            f"lags needs one row for each time, but {time.name!r} repeats {stamp}. Pivot the table "
-            "so that each series has a column of its own, or scan one series at a time."
-        )
+from covary._types import Floats, Mask
 
 
 def lag_rows(rows: int, lag: int) -> tuple[slice, slice]:

@@ -1,12 +1,14 @@
 """Checks of the arguments that several public functions take."""
 
 from numbers import Integral, Real
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from covary._errors import InputError, check_choice
 from covary._table.classes import MOST_LEVELS, Binning, ClassicClasses
+
+_MOST_NAMES = 100
 
 
 def check_alpha(alpha: object) -> float:
@@ -19,6 +21,16 @@ def check_whole(option: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{option} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
+
+
+def check_column_names(**options: object) -> None:
+    """Other libraries take a column's values in these places."""
+    for option, value in options.items():
+        if _holds_values(value, several=option == "given"):
+            raise InputError(
+                f"{option} takes a column's name, not a {type(value).__name__}. "
+                "Put its values in the table, and name them here."
+            )
 
 
 def check_time_series(time_series: object) -> None:
@@ -39,3 +51,10 @@ def classic_classes(binning: Binning, factor: float, bins: int | None) -> Classi
     if bins is not None and check_whole("bins", bins, 2) > MOST_LEVELS:
         raise InputError(f"bins can be at most {MOST_LEVELS:,}, not {bins:,}.")
     return ClassicClasses(binning, float(factor), bins)
+
+
+def _holds_values(value: Any, several: bool) -> bool:
+    """A short array or index may hold several names."""
+    if not getattr(value, "shape", ()):
+        return False
+    return not (several and len(value.shape) == 1 and len(set(value)) == len(value) <= _MOST_NAMES)

@@ -32,9 +32,9 @@ class Roles:
     ) -> "Roles":
         names, label = source.names, source.label
         controls = () if given is None else tuple(match_names(given, names, label))
-        target, time = (
-            None if n is None else check_name(str(n), names, label) for n in (target, time)
-        )
+        target = None if target is None else check_name(str(target), names, label)
+        if time is not None:
+            time = check_name(str(time), [*names, *filter(None, [source.index])], label)
         if controls and method != "adaptive":
             raise InputError(
                 f"given needs the adaptive method: {method!r} has no form for controls."

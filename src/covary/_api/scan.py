@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, get_args
 
-from covary._adjust.plan import TimeSeries, in_time_order, make_plan
+from covary._adjust.dating import in_time_order
+from covary._adjust.plan import TimeSeries, make_plan
 from covary._adjust.reading import Reading
 from covary._adjust.series import note_changed_verdicts
-from covary._api.checks import check_alpha, check_time_series, check_whole
+from covary._api.checks import check_alpha, check_column_names, check_time_series, check_whole
 from covary._api.methods import choose_method
 from covary._api.roles import Roles
 from covary._errors import check_choice
@@ -80,7 +81,8 @@ def scan(
         "auto" notices columns that remember their past, such as prices, and allows for that where
         both columns of a pair do. True treats every pair so, and False none.
     time
-        The column that orders the rows. Without it, a date column that is in order does so.
+        The column that orders the rows. Without it, a date column or pandas index does so, if it is
+        in order or if the columns are series in its order.
     lags
         Test each pair at every lag from -lags to lags rows. At a positive lag, `x` comes first.
     correction
@@ -110,11 +112,9 @@ def scan(
     check_choice("missing", missing, ("pairwise", "category"))
     check_choice("correction", correction, get_args(Correction))
     check_time_series(time_series)
-    alpha, lags, gaps_count = (
-        check_alpha(alpha),
-        check_whole("lags", lags, 0),
-        missing == "category",
-    )
+    check_column_names(target=target, given=given, time=time)
+    alpha, lags = check_alpha(alpha), check_whole("lags", lags, 0)
+    gaps_count = missing == "category"
     top = None if top is None else check_whole("top", top, 1)
     chosen = choose_method(method, gaps_count, binning, factor, bins)
     workers = Workers.of(n_jobs, client, progress)
@@ -122,7 +122,8 @@ def scan(
     selection = Selection(columns, exclude, [] if target is None else [str(target)])
     source = open_source(data, selection, types, read, workers=workers)
     roles = Roles.of(source, method, target, given, time, lags)
-    source = in_time_order(source, selection.apply(source.names, source.label), roles.time, lags)
+    in_use = selection.apply(source.names, source.label)
+    source = in_time_order(source, in_use, roles.time, lags, time_series is not False)
     rules = replace(chosen.rules, keep={*selection.always, *map(str, types or ())})
     profiles = roles.mark(profile_source(source, rules))
     usable = roles.usable(profiles, source.label)
@@ -163,7 +164,7 @@ def scan(
         n_pairs=pairs,
         n_tested=ranking.tested,
         n_significant=ranking.significant,
-        notices=source.notices,
+        notices=(*source.notices, *plan.notices(at, lags)),
         _findings=findings,
         _table=plan.raw,
         _tables=plan.tables(),

@@ -6,9 +6,10 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from covary._adjust.dating import in_time_order
 from covary._adjust.plan import TimeSeries
 from covary._adjust.reading import Reading
-from covary._api.checks import check_alpha, check_time_series, check_whole
+from covary._api.checks import check_alpha, check_column_names, check_time_series, check_whole
 from covary._api.methods import choose_method
 from covary._api.roles import Roles
 from covary._errors import InputError
@@ -40,6 +41,7 @@ def select(
     columns: Names | None = None,
     exclude: Names | None = None,
     time_series: TimeSeries = "auto",
+    time: str | int | None = None,
     read: ReadOptions | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -67,7 +69,7 @@ def select(
         "auto" notices columns that remember their past, such as prices, and allows for that in
         every p-value. If what is left of the target then wanders, the search goes on among the
         changes from row to row. True treats every pair as series, and False none.
-    types, columns, exclude, read, n_jobs, progress
+    types, columns, exclude, time, read, n_jobs, progress
         As in `scan`.
 
     Examples
@@ -83,11 +85,13 @@ def select(
         raise InputError("select needs a target: the name of the column to explain.")
     k, alpha = check_options(k, alpha)
     check_time_series(time_series)
+    check_column_names(target=target, time=time)
     selection = Selection(columns, exclude, [str(target)])
     source = open_source(data, selection, types, read, workers=Workers.of(n_jobs, None, progress))
-    in_use = source.whole(selection.apply(source.names, source.label))
-    typed = set(map(str, types or ()))
-    return select_among(source, in_use, str(target), k, alpha, typed, time_series)
+    in_use, typed = selection.apply(source.names, source.label), set(map(str, types or ()))
+    roles = Roles.of(source, "adaptive", target, None, time, 0)
+    source = in_time_order(source, in_use, roles.time, 0, time_series is not False)
+    return select_among(source, source.whole(in_use), str(target), k, alpha, typed, time_series)
 
 
 def check_options(k: object, alpha: object) -> tuple[int | None, float]:

@@ -21,7 +21,7 @@ from covary._blocks.block import Block
 from covary._blocks.flips import flip_cumulants, flip_pvalue, unit_sized
 from covary._blocks.gram import Gram, Pairs, distinct_grams
 from covary._blocks.points import Indices
-from covary._blocks.spectrum import banded_pvalue, matrix_waves, wave_products
+from covary._blocks.spectrum import activity, banded_pvalue, matrix_waves, overlap, wave_products
 from covary._stats.grouped_sums import u_centre
 from covary._table.column import Column
 from covary._threads import thread_map
@@ -61,6 +61,7 @@ class _Sums(NamedTuple):
     even_variance: float  # if every row had the same spread
     neighbours: Floats  # for each side: the sum of its entries at neighbours, and its variance
     waves: Floats
+    overlap: float
 
 
 def conditional_pvalues(
@@ -82,15 +83,17 @@ def conditional_pvalues(
     alike, variance = np.moveaxis(np.array([sums.neighbours for sums in totals]), 1, 0)
     if np.any(np.all(alike > _ALIKE * np.sqrt(variance), axis=1)):
         return None
-    return np.array(list(thread_map(partial(_pvalue, spectral_rows), totals, 1)))
+    return np.array(list(thread_map(partial(_pvalue, spectral_rows, len(pieces)), totals, 1)))
 
 
-def _pvalue(spectral_rows: int, sums: _Sums) -> float:
+def _pvalue(spectral_rows: int, pieces: int, sums: _Sums) -> float:
     if sums.even_variance <= 0:
         return np.nan
     # Rare values that happen not to meet would leave H with far too little variance.
     pvalue = flip_pvalue(sums.statistic, sums.cumulants, sums.even_variance)
-    return max(pvalue, banded_pvalue(sums.waves, spectral_rows)) if spectral_rows else pvalue
+    if not spectral_rows:
+        return pvalue
+    return max(pvalue, banded_pvalue(sums.waves, spectral_rows, sums.overlap / pieces))
 
 
 def _piece_sums(
@@ -145,7 +148,8 @@ class _Piece:
         # Most pairs of neighbours are counted from both ends.
         neighbours = np.array([near.sum(axis=1), 1.7 * np.square(near).sum(axis=1)])
         cumulants = flip_cumulants(self._between_signs(h))
-        return _Sums(statistic, cumulants, even_variance, neighbours, waves)
+        busy = overlap(activity(a), activity(b)) if len(waves) else 1.0
+        return _Sums(statistic, cumulants, even_variance, neighbours, waves, busy)
 
     def _between_signs(self, h: np.ndarray) -> Floats:
         """Rows far apart in the piece share a sign, which keeps the cumulants cheap."""

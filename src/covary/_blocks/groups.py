@@ -23,6 +23,9 @@ _MOST_MEMORY, _CHANCE = 0.2, 1.5
 
 def share_groups(x: Floats, y: Floats) -> bool:
     """Of columns x rows: whether one side goes in clear steps, which the other takes too."""
+    # Where both sides mostly repeat their previous row, they are quiet series with bursts.
+    if all(np.mean(~np.diff(columns).any(axis=0)) > 0.5 for columns in (x, y)):
+        return False
     sides = [_leading_directions(columns) for columns in (x, y)]
     for own, other in sides, sides[::-1]:
         if len(own) and len(other) and (edges := _edges(own)):

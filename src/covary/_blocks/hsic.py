@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from covary._adjust.plan import TimeSeries
 from covary._blocks.block import Block
 from covary._blocks.compare import Comparison
-from covary._blocks.memory_check import kernel_lines, memory_pvalue
+from covary._blocks.memory_check import kernel_lines, memory_pvalue, uncommon_rows
 from covary._blocks.null import default_pvalues
 from covary._blocks.permutation import can_hold, shuffled_pvalue
 from covary._blocks.resampling import Resampling, counted_pvalue
@@ -52,7 +52,7 @@ def series_pvalue(
     """
 
     def memory(side: int) -> float:
-        return memory_pvalue([kernel_lines(sides[side].gram())])
+        return memory_pvalue([kernel_lines(sides[side].gram()), uncommon_rows(sides[side].points)])
 
     if not are_series(time_series, blocks, memory, plain_pvalue, blocks[0].bystanders):
         return None

@@ -10,9 +10,10 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft
 from scipy.special import gammaincc, ndtr
 
+from covary._adjust.serial_check import burst_factor
 from covary._blocks.gram import Gram
 from covary._blocks.landmarks import evenly_spaced
-from covary._blocks.points import ALL
+from covary._blocks.points import ALL, Points
 from covary._stats.combine import combine
 from covary._stats.tail import SMALLEST_P
 from covary._types import Floats
@@ -35,9 +36,21 @@ def kernel_lines(gram: Gram) -> Floats:
     return np.concatenate([lines - outwards, outwards])
 
 
+def uncommon_rows(points: Points) -> Floats:
+    """One line that marks the rows which differ from the rest, if most rows are equal; or none."""
+    if 2 * points.counts().max() <= points.n:
+        return np.zeros((0, points.n))
+    labels = points.labels()
+    return np.array([labels != np.bincount(labels).argmax()], dtype=np.float64)
+
+
 def memory_pvalue(groups: Iterable[Floats]) -> float:
     """Roughly a p-value for exchangeable rows. A group is features x rows, of one kind."""
-    pvalues = [_group_pvalues(lines) for group in groups if len(lines := _standardised(group))]
+    pvalues = [
+        _group_pvalues(lines)
+        for group in groups
+        if len(group) and len(lines := _standardised(group))
+    ]
     if not pvalues:
         return 1.0
     weights = np.tile(_WEIGHTS, 2 * len(pvalues))
@@ -61,7 +74,7 @@ def _group_pvalues(lines: np.ndarray) -> Floats:
     squares = np.maximum(np.einsum("ij,ij->i", products, products), n)
     lagged = [
         abs(shared.sum()) / np.sqrt(max(shared @ shared, n * count)),
-        np.max(np.abs(products.sum(axis=1) + 1) / np.sqrt(squares)),
+        np.max(np.abs(products.sum(axis=1) + 1) / np.sqrt(squares) * burst_factor(squares / n)),
     ]
     independent = np.clip(count * count / max(shared.var(), 1e-30), 1, count)
     ramp = np.arange(1 - n, n, 2, dtype=np.float32) / n

@@ -48,7 +48,7 @@ def paired_blocks(
 
 def finite_numbers(block: Block) -> Array:
     """The values, for the methods that measure distances between rows."""
-    instead = "or use the adaptive test, covary.independence_test"
+    instead = "or use the adaptive test alone (independence_test, or no --method and --explain)"
     for column in block.typed:
         if not column.ordered:
             raise InputError(

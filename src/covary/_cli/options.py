@@ -28,6 +28,7 @@ Jobs = Annotated[int | None, Option(metavar="N", help="Threads; by default all c
 Progress = Annotated[
     bool | None, Option(help="Show a bar; by default only for long work.", show_default=False)
 ]
+Time = Annotated[str | None, Option(metavar="COL", help="Order the rows by COL.")]
 TimeSeries = Annotated[
     str, Option(metavar="auto|true|false", help="Whether rows may remember the rows before them.")
 ]

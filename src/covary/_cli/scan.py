@@ -10,6 +10,7 @@ from covary._cli.options import (
     File,
     Jobs,
     Progress,
+    Time,
     TimeSeries,
     Types,
     parse_time_series,
@@ -36,7 +37,7 @@ def scan_flags(
     ] = "pairwise",
     given: Annotated[Patterns, Option(metavar="COL", help="Control for COL. Repeatable.")] = None,
     time_series: TimeSeries = "auto",
-    time: Annotated[str | None, Option(metavar="COL", help="Order the rows by COL.")] = None,
+    time: Time = None,
     lags: Annotated[int, Option(metavar="N", help="Test every lag from -N to N rows.")] = 0,
     correction: Annotated[
         str, Option(metavar="bh|by|holm|none", help="How to allow for the number of pairs.")

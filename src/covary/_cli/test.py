@@ -12,6 +12,7 @@ from covary._cli.options import (
     File,
     Jobs,
     Progress,
+    Time,
     TimeSeries,
     Types,
     parse_time_series,
@@ -102,6 +103,7 @@ def blocks_test(
     explain: Annotated[
         bool, Option("--explain", help="Also split HSIC into its orders, and say what it can see.")
     ] = False,
+    time: Time = None,
     types: Types = None,
     alpha: Alpha = 0.05,
     device: Annotated[
@@ -120,9 +122,10 @@ def blocks_test(
 
     Example: covary test mice.csv --x 'gene_*' --y 'lipid_*' --explain
     """
+    from covary._adjust.dating import in_time_order
     from covary._api.checks import check_alpha
     from covary._present.block_test import describe_test, flat_frame
-    from covary._table.selection import Selection
+    from covary._table.selection import Selection, check_name
     from covary._table.source import open_source
 
     check_choice("--method", method, ("adaptive", "hsic"))
@@ -134,7 +137,11 @@ def blocks_test(
     check_alpha(alpha)
     output.check(file)
     asked = parse_types(types)
-    source = open_source(file, Selection([*x, *y, *(given or ())]), asked, read)
+    selection = Selection([*x, *y, *(given or ())])
+    source = open_source(file, selection, asked, read)
+    time = time and check_name(time, source.names, source.label)
+    in_use = selection.apply(source.names, source.label)
+    source = in_time_order(source, in_use, time, 0, options["time_series"] is not False)
     blocks = _blocks(source, {"x": x, "y": y} | ({"given": given} if given else {}))
     explanation = covary.explain_hsic(**blocks, **kernels, **orders, **options) if explain else None
     result: covary.HsicResult | covary.IndependenceResult
@@ -170,7 +177,7 @@ def _refuse_unless(allowed: bool, flags: dict[str, Any], needed: str) -> None:
 
 
 def _blocks(source: "Source", wanted: dict[str, list[str]]) -> dict[str, Any]:
-    from covary._adjust.plan import bystanders
+    from covary._adjust.bystanders import bystanders
     from covary._blocks.block import Block
     from covary._table.selection import match_names
 

@@ -62,6 +62,8 @@ def outcome(result: ScanResult) -> str:
     found = {0: "none is", 1: "1 is"}.get(result.n_significant, f"{result.n_significant:,} are")
     standard = _STANDARDS[result.correction].format(f"{100 * result.alpha:g}%")
     size = f"{result.n_rows:,} rows, {len(result.columns):,} columns"
+    if not result.n_tested:
+        return f"{size}, {pairs}; none could be tested"
     return f"{size}, {pairs}; {found} dependent {standard}"
 
 
@@ -86,7 +88,7 @@ def small_print(result: ScanResult) -> Iterator[str]:
         if entries:
             yield f"{title}: {some(entries, _SHOWN_COLUMNS)}"
     if untested := result.n_pairs - result.n_tested:
-        yield f"Not tested: {counted(untested, 'pair')}; the note of each says why."
+        yield f"Not tested: {counted(untested, 'pair')}; {_why_untested(result)}."
     gaps = ""
     if any(column["missing"] for column in columns if not column["skipped"]):
         pairwise = result.missing == "pairwise"
@@ -95,19 +97,25 @@ def small_print(result: ScanResult) -> Iterator[str]:
     yield f"Method: {method}, {_CORRECTIONS[result.correction]} correction{gaps}."
 
 
+def _why_untested(result: ScanResult) -> str:
+    notes = np.unique(result._findings["note"][np.isnan(result._findings["pvalue"])])
+    return list(Note)[notes[0]].value if len(notes) == 1 else "the note of each says why"
+
+
 def _on_order(result: ScanResult) -> Iterator[str]:
     findings = result._findings
     lost = int(np.sum(findings["note"] == Note.ONLY_AS_ROWS.code))
     changed = int(findings.get("changes", np.zeros(0))[: result.n_significant].sum())
-    if not (lost or changed):
+    if not (lost or changed or (result.series and len(findings["x"]) < result.n_pairs)):
         return
+    unit = "lagged pair" if result.lags else "pair"
     sentences = [f"Rows remember their past in {listed(result.series) or 'some columns'}."]
     if changed:
         sentences.append(
-            f"For {counted(changed, 'dependent pair')}, it is their changes that go together."
+            f"For {counted(changed, f'dependent {unit}')}, it is their changes that go together."
         )
     if lost:
-        sentences.append(f"{counted(lost, 'pair')} only looked dependent because of it.")
+        sentences.append(f"{counted(lost, unit)} only looked dependent because of it.")
     yield (
         " ".join(sentences)
         + " If the order means nothing, pass time_series=False (--time-series false)."

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from covary._adjust.bystanders import bystanders
 from covary._adjust.clocks import direction
 from covary._adjust.pair_tables import Changes
-from covary._adjust.plan import TimeSeries, bystanders, make_plan
+from covary._adjust.plan import TimeSeries, make_plan
 from covary._adjust.reading import Reading
 from covary._adjust.remembered import Remembered
 from covary._adjust.seriality import Seriality, find_series

@@ -22,31 +22,44 @@ def quadratic_tail(value: Floats, traces: Iterable[Floats]) -> Floats:
 
 
 def product_traces(f: np.ndarray, g: np.ndarray) -> Floats:
-    """Those traces for the entries of Σ_i f_i g_iᵀ, scaled so that the first is 1.
+    """Pairs x 4: those traces for the entries of Σ_i f_i g_iᵀ, scaled so that the first is 1.
 
-    f and g are features x rows. The rows are independent, but each has a variance of its own.
+    f and g are pairs x features x rows. Rows are independent, but each has a variance of its own.
     """
-    rows, dims = f.shape[1], len(f) * len(g)
+    few = f.shape[1] * g.shape[1] <= _MOST_DIMS
+    if f.shape[2] <= (most := _SAMPLE if few else _KERNEL_SAMPLE):
+        gram = _gram(f, g)
+        return _scaled_traces(gram, gram.trace(0, 1, 2))
+    return np.concatenate([_sampled_traces(*own, most) for own in zip(f, g, strict=True)])
+
+
+def _sampled_traces(f: np.ndarray, g: np.ndarray, count: int) -> Floats:
     sizes = np.einsum("ij,ij->j", f, f) * np.einsum("ij,ij->j", g, g)
-    few = dims <= _MOST_DIMS
-    used, weights = _sample(sizes, _SAMPLE if few else _KERNEL_SAMPLE)
-    f, g = f.take(used, axis=1) * np.sqrt(weights), g.take(used, axis=1)
-    if few:
-        products = (f[:, None] * g).reshape(dims, -1)
-        gram = products @ products.T
-    else:
-        gram = (f.T @ f) * (g.T @ g)
-        np.fill_diagonal(gram, gram.diagonal() / weights)  # a drawn row stands for unlike ones
-    gram /= max(float(gram.trace() if few or len(used) == rows else sizes.sum()), 1e-30)
-    square = gram @ gram
-    traces = [1, square.trace(), np.vdot(square, gram), np.vdot(square, square)]
-    return np.array(traces, np.float64)
+    used, weights = _sample(sizes, count)
+    gram = _gram((f.take(used, axis=1) * np.sqrt(weights))[None], g.take(used, axis=1)[None])
+    if len(f) * len(g) <= _MOST_DIMS:
+        return _scaled_traces(gram, gram.trace(0, 1, 2))
+    np.fill_diagonal(gram[0], gram[0].diagonal() / weights)  # a drawn row stands for unlike ones
+    return _scaled_traces(gram, sizes.sum(keepdims=True))
+
+
+def _gram(f: np.ndarray, g: np.ndarray) -> np.ndarray:
+    """Of the products or, if those are many, of the rows. Both have the same traces."""
+    if (dims := f.shape[1] * g.shape[1]) > _MOST_DIMS:
+        return np.asarray((f.mT @ f) * (g.mT @ g))
+    products = (f[:, :, None] * g[:, None]).reshape(len(f), dims, -1)
+    return np.asarray(products @ products.mT)
+
+
+def _scaled_traces(gram: np.ndarray, first: np.ndarray) -> Floats:
+    gram /= np.maximum(first, 1e-30)[:, None, None]
+    once, twice = (own.reshape(len(gram), -1) for own in (gram, gram @ gram))
+    later = [np.vecdot(once, once), np.vecdot(twice, once), np.vecdot(twice, twice)]
+    return np.column_stack([np.ones(len(gram)), *later])
 
 
 def _sample(sizes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows drawn evenly by size, in the order of their sizes, and how many each stands for."""
-    if len(sizes) <= count:
-        return np.arange(len(sizes)), np.ones(len(sizes), np.float32)
     order = sizes.argsort()
     chances = np.minimum(sizes[order].astype(np.float64) * count / max(sizes.sum(), 1e-30), 1)
     drawn = np.diff(np.floor(chances.cumsum() + 0.5), prepend=0) > 0

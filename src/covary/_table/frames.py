@@ -26,6 +26,15 @@ def split_table(data: Any, label: str) -> tuple[Sequence[object], Sequence[Any]]
     return [f"x{position}" for position in range(array.shape[1])], list(array.T)
 
 
+def index_name(data: Any, taken: Sequence[str]) -> str | None:
+    """For a pandas index that may tell the time. Dates in any form start with a digit."""
+    if not is_pandas(data) or not len(index := data.index) or not str(index[0])[:1].isdigit():
+        return None
+    if index.name is None and hasattr(index, "step"):  # the default, a range
+        return None
+    return "(index)" if index.name is None or str(index.name) in taken else str(index.name)
+
+
 def _other_frame(data: Any) -> pl.DataFrame | None:
     if isinstance(data, np.ndarray | list | tuple):
         return None

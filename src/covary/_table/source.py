@@ -16,7 +16,7 @@ from covary._files.options import ReadOptions
 from covary._shelf import InMemory
 from covary._table.column import Column
 from covary._table.convert import is_pandas
-from covary._table.frames import split_table
+from covary._table.frames import index_name, split_table
 from covary._table.groups import ROWS_WORTH_A_THREAD
 from covary._table.lazy import FrameParts, evaluate, is_dask, stored_columns
 from covary._table.parts import Parts, Reader
@@ -38,6 +38,7 @@ class Source:
     notices: tuple[str, ...] = ()
     paths: tuple[Path, ...] = ()
     workers: Workers = field(default_factory=Workers)
+    index: str | None = None  # the name by which `whole` gives a pandas index that may hold dates
 
     def whole(self, names: Sequence[str]) -> list[Column]:
         """These columns in memory, for work that cannot go chunk by chunk.
@@ -51,7 +52,7 @@ class Source:
     def holding(self, columns: Sequence[Column]) -> "Source":
         """A source like this one, in memory, that holds just these columns."""
         by_name = {column.name: column for column in columns}
-        return replace(self, chunks=lambda: [columns], read_column=by_name.__getitem__)
+        return replace(self, chunks=lambda: [columns], read_column=by_name.__getitem__, index=None)
 
 
 def open_source(
@@ -73,13 +74,15 @@ def open_source(
     names, renamed = unique_names(raw_names)
     in_use = _in_use(names, label, selection, asked)
     positions = {name: position for position, name in enumerate(names)}
+    if index := None if in_parts else index_name(data, names):
+        positions[index], stored = len(stored), [*stored, data.index]
     if in_parts:
         reader = Reader(partial(stored_columns, positions), asked, typed=False)
         access = _in_parts(Parts(data.items, lambda _: reader, in_use, workers))
     else:
         reader = Reader(lambda _, wanted: [stored[positions[n]] for n in wanted], asked, False)
         access = _in_memory(reader, in_use, workers)
-    return Source(label, names, *access, pandas, tuple(renamed), (), workers)
+    return Source(label, names, *access, pandas, tuple(renamed), (), workers, index)
 
 
 def _open_files(
