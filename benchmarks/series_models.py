@@ -14,6 +14,11 @@ def walks(rng, shape, drift=0.0):
     return (rng.normal(size=shape) + drift).cumsum(axis=1)
 
 
+def moving_sums(rng, shape, window):
+    totals = walks(rng, (shape[0], shape[1] + window))
+    return totals[:, window:] - totals[:, :-window]
+
+
 def clustered(rng, shape):
     """GARCH(1,1) returns."""
     returns, variance = rng.normal(size=(shape[1] + 200, shape[0])), np.ones(shape[0])
@@ -47,8 +52,9 @@ def bursts(rng, shape, length, most):
     """Flags that are set in 1 to `most` runs of rows."""
     flags = np.zeros(shape, bool)
     for flag in flags:
-        for start in rng.integers(shape[1] - length, size=rng.integers(1, most + 1)):
-            flag[start : start + length] = True
+        # Runs may cross either end, or all the flags would share a dip there.
+        for start in rng.integers(1 - length, shape[1], size=rng.integers(1, most + 1)):
+            flag[max(start, 0) : start + length] = True
     return flags
 
 
@@ -66,6 +72,7 @@ SERIES = {
     "AR(1), 0.5": lambda rng, shape: autoregressive(rng, shape, 0.5),
     "AR(1), 0.25": lambda rng, shape: autoregressive(rng, shape, 0.25),
     "AR(1), 0.9, with gaps": with_gaps,
+    "moving averages": lambda rng, shape: moving_sums(rng, shape, rng.choice([4, 12, 30])),
     "clustered volatility": clustered,
     "trend and noise": lambda rng, shape: trends(rng, shape, 4),
     "faint trend": lambda rng, shape: trends(rng, shape, 0.8),

@@ -133,3 +133,13 @@ def test_one_burst_that_meets_another_is_one_event(rng, test, rows, length, amou
     both[:, 50 : 50 + length] = rng.exponential(size=(2, length)) if amounts else 1
     assert test(*both, time_series=False).pvalue < 0.01
     assert test(*both).pvalue > 0.5 / rows
+
+
+@pytest.mark.parametrize("window", [4, 20])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_wide_blocks_of_moving_sums_are_not_dependent(rng, window, sparse):
+    def block():
+        events = rng.random((150, 200)) < 0.01 if sparse else rng.normal(size=(150, 200))
+        return lfilter(np.ones(window), 1, events, axis=0)[30:]
+
+    assert np.mean([hsic_test(block(), block()).pvalue < 0.05 for _ in range(60)]) <= 0.1

@@ -22,6 +22,7 @@ _WANDERS = 10.0  # inflation
 _CLEAR = 1e-6
 # Changes that are this far from looking serial keep the plain test.
 _FORGETFUL = 0.3
+_FEW_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Series:
         doubted = stepwise[columns] | (pvalues <= max(_FORGETFUL, pvalues.min()))
         serial = columns[seriality.forced | doubted]
         changes = Remembered.of(steps, places_among(columns, count), serial)
+        # Steps come singly, and the plain test knows of rare ones, unless they are so very few.
+        profiles = (steps.table.profiles[c] for c in changes.positions[serial])
+        changes.memory.lumps[[p.rows - p.counts.max() > _FEW_STEPS for p in profiles]] = 0
         return cls(seriality, levels, changes, stepwise)
 
     def test(self, alpha: float, lag: int) -> PairTest:

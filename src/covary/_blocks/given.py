@@ -16,12 +16,13 @@ from scipy.linalg import cho_factor, cho_solve
 
 from covary._adjust.controls import Controls, Fit
 from covary._adjust.residuals import grown, remove_from_values
+from covary._blocks.activity import Activity, Meeting
 from covary._blocks.bands import workers_for
 from covary._blocks.block import Block
 from covary._blocks.flips import flip_cumulants, flip_pvalue, unit_sized
 from covary._blocks.gram import Gram, Pairs, distinct_grams
 from covary._blocks.points import Indices
-from covary._blocks.spectrum import activity, banded_pvalue, matrix_waves, overlap, wave_products
+from covary._blocks.spectrum import banded_pvalue, matrix_waves, wave_products
 from covary._stats.grouped_sums import u_centre
 from covary._table.column import Column
 from covary._threads import thread_map
@@ -61,7 +62,7 @@ class _Sums(NamedTuple):
     even_variance: float  # if every row had the same spread
     neighbours: Floats  # for each side: the sum of its entries at neighbours, and its variance
     waves: Floats
-    overlap: float
+    meeting: Floats  # the fields of a `Meeting`
 
 
 def conditional_pvalues(
@@ -93,7 +94,8 @@ def _pvalue(spectral_rows: int, pieces: int, sums: _Sums) -> float:
     pvalue = flip_pvalue(sums.statistic, sums.cumulants, sums.even_variance)
     if not spectral_rows:
         return pvalue
-    return max(pvalue, banded_pvalue(sums.waves, spectral_rows, sums.overlap / pieces))
+    meeting = Meeting(sums.meeting[0] / pieces, *sums.meeting[1:])
+    return max(pvalue, banded_pvalue(sums.waves, spectral_rows, meeting))
 
 
 def _piece_sums(
@@ -148,8 +150,8 @@ class _Piece:
         # Most pairs of neighbours are counted from both ends.
         neighbours = np.array([near.sum(axis=1), 1.7 * np.square(near).sum(axis=1)])
         cumulants = flip_cumulants(self._between_signs(h))
-        busy = overlap(activity(a), activity(b)) if len(waves) else 1.0
-        return _Sums(statistic, cumulants, even_variance, neighbours, waves, busy)
+        busy = Activity.of_matrix(a).meet(Activity.of_matrix(b)) if len(waves) else ()
+        return _Sums(statistic, cumulants, even_variance, neighbours, waves, np.array(busy))
 
     def _between_signs(self, h: np.ndarray) -> Floats:
         """Rows far apart in the piece share a sign, which keeps the cumulants cheap."""

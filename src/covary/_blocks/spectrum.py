@@ -8,7 +8,7 @@ of H, which is dropped, and a trend is a few frequencies, which cannot give a sm
 import numpy as np
 from scipy.fft import dct, dctn
 
-from covary._adjust.memory import window_rows
+from covary._blocks.activity import Activity, Meeting
 from covary._blocks.bands import workers_for
 from covary._blocks.compare import WHOLE_ROWS, whole_matrix
 from covary._blocks.flips import flip_cumulants, flip_pvalue, off_diagonal_sum, pooled, unit_sized
@@ -24,7 +24,6 @@ _MOST_WHOLE_ROWS, _FEW_COLUMNS = 2000, 32
 _FEATURE_CELLS, _FEWEST_FEATURES, _MOST_FEATURES = 2**23, 8, 96
 _LOW_BANDS, _EVEN_BANDS = 96, 192
 _PEAK = 5
-_FEW_SPIKES = 12  # So few may be the ends of bursts, which meet in twos.
 
 
 def spectral_pvalues(pairs: Pairs, workers: Workers) -> Floats:
@@ -38,31 +37,17 @@ def spectral_pvalues(pairs: Pairs, workers: Workers) -> Floats:
 
     def pvalue(pair: tuple[int, int]) -> float:
         i, j = pair
-        return banded_pvalue(products(waves[i], waves[j]), n, overlap(busy[i], busy[j]))
+        return banded_pvalue(products(waves[i], waves[j]), n, busy[i].meet(busy[j]))
 
     return np.array(list(thread_map(pvalue, places, threads)))
 
 
-def banded_pvalue(h: Floats, rows: int, overlap: float) -> float:
+def banded_pvalue(h: Floats, rows: int, meeting: Meeting) -> float:
     """From H by the bands of frequencies that this many rows have."""
     peaks = _peaks(h.diagonal(), np.diff(_bands(rows), append=rows))
-    return flip_pvalue(off_diagonal_sum(h) / max(overlap, 1), flip_cumulants(h, 2 * peaks))
-
-
-def activity(lines: np.ndarray) -> Floats:
-    """Each row's share of the squares of a centred kernel, or of its features."""
-    squares = np.einsum("ij,ij->i", lines, lines).astype(np.float64)
-    return np.asarray(squares / (squares.sum() or 1.0))
-
-
-def overlap(x: Floats, y: Floats) -> float:
-    """How much two series' busy stretches coincide; 1 if they do not.
-
-    A burst ties the frequencies together, so random signs would take two that meet for a link.
-    """
-    spikes = min(x @ x, y @ y) > 1 / _FEW_SPIKES
-    starts = np.arange(0, len(x), 1 if spikes else window_rows(len(x)))
-    return float(len(starts) * np.add.reduceat(x, starts) @ np.add.reduceat(y, starts))
+    statistic = (off_diagonal_sum(h) - meeting.reflected) / max(meeting.overlap, 1)
+    cumulants = flip_cumulants(h, 2 * peaks)
+    return flip_pvalue(statistic, cumulants, cumulants[0] + meeting.variance)
 
 
 def _peaks(shared_power: Floats, sizes: Indices) -> Floats:
@@ -89,14 +74,14 @@ def _bands(n: int) -> Indices:
     return np.unique(np.append(low, np.arange(_EVEN_BANDS) * n // _EVEN_BANDS).astype(np.intp))
 
 
-def _whole_waves(gram: Gram) -> tuple[np.ndarray, Floats]:
-    return matrix_waves(matrix := unit_sized(whole_matrix(gram))), activity(matrix)
+def _whole_waves(gram: Gram) -> tuple[np.ndarray, Activity]:
+    return matrix_waves(matrix := unit_sized(whole_matrix(gram))), Activity.of_matrix(matrix)
 
 
-def _feature_waves(gram: Gram) -> tuple[np.ndarray, Floats]:
+def _feature_waves(gram: Gram) -> tuple[np.ndarray, Activity]:
     count = int(np.clip(_FEATURE_CELLS // gram.points.n, _FEWEST_FEATURES, _MOST_FEATURES))
     features = unit_sized(landmark_features(gram, count))
-    return dct(features, norm="ortho", axis=0), activity(features * features.std(axis=0))
+    return dct(features, norm="ortho", axis=0), Activity.of_features(features)
 
 
 def _feature_products(f: np.ndarray, g: np.ndarray) -> Floats:
