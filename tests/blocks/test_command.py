@@ -107,3 +107,12 @@ def test_a_column_outside_the_blocks_shows_that_the_file_was_only_sorted(rng, tm
 def test_bad_usage_is_refused(run, flags, message):
     with pytest.raises(covary.InputError, match=message):
         run(*flags)
+
+
+@pytest.mark.parametrize("flags", [[], ["--time", "date"]])
+def test_shuffled_prices_are_put_in_order(rng, tmp_path, flags):
+    prices = pl.DataFrame(rng.normal(size=(400, 4)).cumsum(axis=0), schema=list("abcd"))
+    dated = prices.with_columns(date=np.datetime64("2020-01-01") + np.arange(400))
+    dated.sample(fraction=1, shuffle=True, seed=0).write_csv(path := tmp_path / "prices.csv")
+    arguments = ["test", str(path), "--x", "[ab]", "--y", "[cd]", *flags]
+    assert "No dependence" in CliRunner().invoke(app, arguments, catch_exceptions=False).stdout

@@ -143,3 +143,10 @@ def test_wide_blocks_of_moving_sums_are_not_dependent(rng, window, sparse):
         return lfilter(np.ones(window), 1, events, axis=0)[30:]
 
     assert np.mean([hsic_test(block(), block()).pvalue < 0.05 for _ in range(60)]) <= 0.1
+
+
+def test_groups_with_a_shuffled_part_are_not_series(rng):
+    group = np.append(np.repeat(np.arange(4), 16), rng.integers(4, size=20))
+    genes = rng.normal(size=(4, 50))[group] + rng.normal(size=(84, 50))
+    result = independence_test(genes, np.array(list("abcd"))[group])
+    assert not result.time_series and result.pvalue < 1e-15

@@ -78,7 +78,9 @@ def _splines(values: Floats, size: int) -> tuple[Floats, Floats]:
     knots = np.unique(pool[np.rint(shares * (len(pool) - 1)).astype(int)])
 
     def design(knots: Floats) -> Floats:
-        terms: Floats = BSpline(np.pad(knots, 3, "edge"), np.eye(len(knots) + 2), 3)(values).T
+        # Every value is within the knots; allowing others only skips a slow check.
+        sparse = BSpline.design_matrix(values, np.pad(knots, 3, "edge"), 3, extrapolate=True)
+        terms: Floats = sparse.T.toarray(order="C")
         return terms
 
     rough = np.unique(np.append(knots[::2], knots[-1]))

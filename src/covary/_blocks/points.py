@@ -36,6 +36,7 @@ class Points:
             self.norms = _squared_norms(self.values)
         self._labels: Indices | None = None
         self._order: Indices | None = None
+        self._counts: Floats | None = None
         self._padded: tuple[Array, Array] | None = None
         self._held: Array | None = None
 
@@ -81,10 +82,12 @@ class Points:
 
     def counts(self) -> Floats:
         """How often each distinct row occurs."""
-        counts = np.unique(to_host(self.values[:, 0]), return_counts=True)[1]
-        if self.width > 1 and len(counts) < self.n:
-            counts = np.bincount(self.labels())
-        return counts.astype(np.float64)
+        if self._counts is None:
+            counts = np.unique(to_host(self.values[:, 0]), return_counts=True)[1]
+            if self.width > 1 and len(counts) < self.n:
+                counts = np.bincount(self.labels())
+            self._counts = counts.astype(np.float64)
+        return self._counts
 
     def order(self) -> Indices:
         """The rows from the centre outwards, whatever order or units they came in.

@@ -8,7 +8,7 @@ from covary._adjust.clocks import direction, is_calendar, thinned
 from covary._adjust.plan import TimeSeries
 from covary._adjust.recode import recode
 from covary._adjust.seriality import FEWEST_SERIES_ROWS, SURE, find_series
-from covary._adjust.sorting import sort_keys
+from covary._adjust.sorting import mostly_grouped, sort_keys
 from covary._blocks.block import Block
 from covary._blocks.groups import share_groups
 from covary._stats.arrays import pick, to_host
@@ -51,7 +51,7 @@ def only_sorted(blocks: Sequence[Block], others: Iterable[Column]) -> bool:
     ]
     columns, is_key = [*sides[0], *sides[1]], np.append(keys_x, keys_y)
     labels = [thinned(column) for column in others]
-    if is_key.any() or sort_keys(labels):
+    if is_key.any() or sort_keys(labels) or mostly_grouped([*columns, *labels]):
         i, j = np.divmod(np.arange(len(of_x) * len(of_y)), len(of_y))
         j += len(of_x)
         table = recode(columns, Rules(rank_classes))

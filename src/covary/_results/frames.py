@@ -36,14 +36,23 @@ def make_frame(columns: Mapping[str, NDArray[Any] | Texts | Integers], pandas: b
         return pl.DataFrame({name: _polars_series(values) for name, values in columns.items()})
     import pandas as pd
 
-    def series(values: NDArray[Any] | Texts | Integers) -> Any:
+    # Making a Series is slow, so one holds every column's texts. The "" gives it a type.
+    pool: list[str | None] = [""]
+    spans = {}
+    for name, values in columns.items():
         if isinstance(values, Texts):
-            return pd.Series([*values.texts, None, ""]).array[:-1].take(values.positions)
+            spans[name] = slice(len(pool), len(pool) + len(values.texts) + 1)
+            pool += [*values.texts, None]
+    texts = pd.Series(pool).array
+
+    def series(name: str, values: NDArray[Any] | Texts | Integers) -> Any:
+        if isinstance(values, Texts):
+            return texts[spans[name]].take(values.positions)
         if isinstance(values, Integers):
             return values.values if np.isnan(values.values).any() else values.values.astype(int)
         return values
 
-    return pd.DataFrame({name: series(values) for name, values in columns.items()}, copy=False)
+    return pd.DataFrame({name: series(name, own) for name, own in columns.items()}, copy=False)
 
 
 def _polars_series(values: NDArray[Any] | Texts | Integers) -> pl.Series:
