@@ -4,6 +4,7 @@ Each job runs at a small, a usual and ten times the usual size. "peak" is the mo
 process's resident memory rose during a call, or a command's whole peak.
 """
 
+import ctypes
 import gc
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -251,12 +253,17 @@ def peak_mb(call, measure):
     return (max(seen) - seen[0]) / 1e6
 
 
-def fastest(call):
-    """A call that takes over a second is timed once."""
-    started = time.perf_counter()
-    call()
-    first = time.perf_counter() - started
-    return first if first > 1 else best_times(call, seconds=0.1)[0]
+def fastest(*calls):
+    """They take turns, unless one takes over a second. Then each is timed once."""
+    firsts = [timeit(call, number=1) for call in calls]
+    return firsts if max(firsts) > 1 else best_times(*calls, seconds=0.4)
+
+
+def release_memory():
+    """The allocator would otherwise serve a call from what earlier ones freed."""
+    gc.collect()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def run_job(name, job):
@@ -267,16 +274,15 @@ def run_job(name, job):
         frame = job.make(size)
         for kind in job.inputs:
             data = INPUTS[kind](frame)
-            gc.collect()
+            release_memory()
             peak = peak_mb(partial(job.ours, data), lambda: psutil.Process().memory_info().rss)
-            ours, beside = fastest(partial(job.ours, data)), ""
             # A slow peer's time hardly depends on the kind of input, so it gets only the first.
-            if job.peer and (kind == job.inputs[0] or not slow_peer):
-                peer = fastest(partial(job.peer, data))
-                beside, slow_peer = (
-                    f"{peer:8.3f} s {peer / ours:6.1f}x {verdict(peer > 2 * ours)}",
-                    peer > 0.5,
-                )
+            with_peer = job.peer and (kind == job.inputs[0] or not slow_peer)
+            calls = [partial(call, data) for call in (job.ours, job.peer)[: 1 + bool(with_peer)]]
+            (ours, *peers), beside = fastest(*calls), ""
+            for peer in peers:
+                beside = f"{peer:8.4f} s {peer / ours:6.1f}x {verdict(peer > 2 * ours)}"
+                slow_peer = peer > 0.5
             shape = "{:,} x {:,}".format(*frame.shape)
             print(
                 f"{name:18} {size_name:5} {shape:>15} {kind:7} {ours:8.4f} s {peak:5.0f} MB", beside

@@ -14,7 +14,7 @@ from covary._types import Counts, Floats, Singles
 _WINDOW = 8  # rows
 _RANK_ROWS = 8192
 _SEGMENT = 1 << 15  # rows
-_BATCH = 1 << 16  # values of features, whose transforms stay in the cache
+_BATCH = 1 << 17  # values of features, whose transforms stay in the cache
 
 
 class Memory(NamedTuple):
