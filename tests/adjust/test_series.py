@@ -252,3 +252,14 @@ def test_a_columns_memory_does_not_depend_on_its_batch(rng):
         alone = Memory.of([own], lambda _, c=c: codes[c], 400)
         for ours, theirs in zip(alone, together, strict=True):
             assert ours[0] == approx(theirs[c], rel=1e-3, abs=1e-6)
+
+
+def test_rare_levels_do_not_hide_a_link_between_serial_categories(rng):
+    street = (rng.random(3000) < 0.1).cumsum()
+    kind = np.where(rng.random(3000) < 0.5, street % 5, rng.integers(5, size=3000))
+    kind[rng.choice(3000, 8)] = 5 + np.arange(8)
+    other = np.where(rng.random(3000) < 0.8, kind, street % 5)
+    result = covary.scan(
+        {"a": np.char.add("k", kind.astype(str)), "b": np.char.add("k", other.astype(str))}
+    )
+    assert result.series and result.pairs["pvalue"][0] < 1e-20

@@ -117,3 +117,10 @@ def test_controls_need_the_same_complete_rows(rng):
     with pytest.raises(InputError, match="given has 1 missing value"):
         independence_test(x, y, given=z)
     assert independence_test(x, y, given=z, nan_policy="omit").n == 29
+
+
+def test_a_jump_that_the_blocks_share_is_no_link(rng):
+    for _ in range(15):
+        z = rng.normal(size=(300, 1))
+        x, y = np.sign(z) + 0.001 * rng.normal(size=(2, 300, 3))
+        assert not independence_test(x, y, given=z).pvalue < 0.01

@@ -24,7 +24,7 @@ class Memory(NamedTuple):
     activity: Singles  # each window's share of the features' squares; a last band, of the values
     dims: Floats  # NaN for a band that the features do not fill
     ranks: Floats  # the number of directions in which the band is serial
-    lumps: Floats  # excess kurtosis over the root of the rows: large where some values are rare
+    lumps: Floats  # large where most rows have one value: an excess kurtosis over √rows
     filled: Floats  # for each column: the share of the rows that have a value
 
     @classmethod
@@ -79,8 +79,8 @@ def _remember(scores: Sequence[Scores], codes: Sequence[Codes]) -> Memory:
     dims = 1 / np.maximum(np.square(shares * sizes[:, None], dtype=np.float64).sum(axis=2), 1e-30)
 
     leverages, used = shares @ values**2, np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    kurtosis = used * np.einsum("cbk,ck->cb", (dims[..., None] * leverages) ** 2, counts)
-    lumps = np.maximum(kurtosis - dims * (dims + 2), 0) / np.sqrt(used)
+    uncommon = np.clip(1 - counts.max(axis=1, keepdims=True) / used, 1 / used, 0.5)
+    lumps = np.maximum(1 / (uncommon * (1 - uncommon)) - 6, 0) * dims / np.sqrt(used)
     by_class = np.concatenate([leverages, ((counts > 0) / used)[:, None]], axis=1, dtype=np.float32)
     activity = _sums(by_class, codes, window_rows(rows))
 

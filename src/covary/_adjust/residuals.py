@@ -1,7 +1,8 @@
 """What is left of each column once the controls are removed: from its values, then its ranks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,29 +54,33 @@ class Residuals:
 def remove_controls(
     columns: Sequence[Column], controls: Controls, rules: Rules, threads: int = 1, grow: bool = True
 ) -> Residuals:
-    controls, left, misfit, worst = grown(columns, controls, threads, grow)
-    hard = [c for c in np.flatnonzero(worst > CLEAR_MISFIT).tolist() if _is_residual(left[c])]
-    rough = {c: rough_rows(left[c].floats(), controls) for c in hard if len(hard) > 1}
-    # With several numbers, a basis at its limit leaves too few rows to show what it still misses.
-    exhausted = len(controls.points) > 1 and controls.growth > 1 and not controls.can_grow
-    shares = np.where(exhausted & (worst > _FAINT_MISFIT), misfit.most, misfit.share)
-    return _remove_from_ranks(left, controls, shares, rough, rules, threads)
+    return _remove_from_ranks(remove_trends(columns, controls, threads, grow), rules, threads)
 
 
-def grown(
+class Detrended(NamedTuple):
+    controls: Controls  # with the basis that was needed
+    columns: list[Column]
+    misfit: Floats  # the share of each that the controls may still explain
+    rough: dict[int, Mask]  # for some columns, the rows that no basis fits
+
+
+def remove_trends(
     columns: Sequence[Column], controls: Controls, threads: int, grow: bool = True
-) -> tuple[Controls, list[Column], Misfit, Floats]:
-    """The basis grows for as long as two columns might share what it misses.
-
-    Also gives what it leaves of the columns, its misfit, and each one's worst z on the way.
-    """
+) -> Detrended:
+    """The basis grows for as long as two columns might share what it misses."""
     worst = np.zeros(len(columns))
     while True:
         left, misfit = remove_from_values(columns, controls, threads)
         worst = np.maximum(worst, grow * misfit.z)
         if not (grow and controls.can_grow and _shared(misfit, len(controls.cells))):
-            return controls, left, misfit, worst
+            break
         controls = replace(controls, growth=2.5 * controls.growth)
+    hard = [c for c in np.flatnonzero(worst > CLEAR_MISFIT).tolist() if _is_residual(left[c])]
+    rough = {c: rough_rows(left[c].floats(), controls) for c in hard if len(hard) > 1}
+    # With several numbers, a basis at its limit leaves too few rows to show what it still misses.
+    exhausted = len(controls.points) > 1 and controls.growth > 1 and not controls.can_grow
+    shares = np.where(exhausted & (worst > _FAINT_MISFIT), misfit.most, misfit.share)
+    return Detrended(controls, left, shares, rough)
 
 
 def _shared(misfit: Misfit, rows: int) -> bool:
@@ -162,14 +167,8 @@ def _batches(
     return batches
 
 
-def _remove_from_ranks(
-    left: Sequence[Column],
-    controls: Controls,
-    trend_misfit: Floats,
-    rough: Mapping[int, Mask],
-    rules: Rules,
-    threads: int,
-) -> Residuals:
+def _remove_from_ranks(detrended: Detrended, rules: Rules, threads: int) -> Residuals:
+    controls, left, trend_misfit, rough = detrended
     table = recode(left, rules, threads if len(controls.cells) > 5000 else 1)
     columns = range(len(table.profiles))
     scores = rank_scores(table, columns, rules.gaps_count, int(np.clip(2e7 // table.rows, 16, 255)))

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from covary._adjust.controls import Controls, Fit
-from covary._adjust.residuals import grown, remove_from_values
+from covary._adjust.residuals import remove_from_values, remove_trends
 from covary._blocks.activity import Activity, Meeting
 from covary._blocks.bands import workers_for
 from covary._blocks.block import Block
@@ -41,13 +41,20 @@ _ALIKE = 2.0
 
 def without_controls(
     blocks: Sequence[Block], given: Sequence[Column], threads: int
-) -> tuple[list[Block], Controls]:
-    """Each column less its trend in the controls, and a basis large enough for those trends."""
+) -> tuple[list[Block], Controls, bool]:
+    """Each column less its trend in the controls, and a basis large enough for those trends.
+
+    Last comes whether the blocks share a jump or a pole, which only the scan's test allows for.
+    """
     x, y = (block.columns() for block in blocks)
-    trial = [column for side in (x, y) for column in side[:: len(side) * 2 // _TRIAL_COLUMNS + 1]]
-    controls, *_ = grown(trial, Controls.of(given, False), threads)
-    left, _ = remove_from_values([*x, *y], controls, threads)
-    return [Block.of_columns("x", left[: len(x)]), Block.of_columns("y", left[len(x) :])], controls
+    of_x, of_y = (side[:: len(side) * 2 // _TRIAL_COLUMNS + 1] for side in (x, y))
+    trial = remove_trends([*of_x, *of_y], Controls.of(given, False), threads)
+    rough = np.zeros((2, blocks[0].n), bool)
+    for column, rows in trial.rough.items():
+        rough[int(column >= len(of_x))] |= rows
+    left, _ = remove_from_values([*x, *y], trial.controls, threads)
+    both = [Block.of_columns("x", left[: len(x)]), Block.of_columns("y", left[len(x) :])]
+    return both, trial.controls, bool(rough.all(axis=0).any())
 
 
 def uses_up_rows(controls: Controls) -> bool:

@@ -37,16 +37,17 @@ class BlockReading:
     typed: Collection[str]  # the names that are never taken for identifiers
     sides: Sequence[RankedBlock]  # of what the controls leave
     controls: Controls | None
+    rough: bool  # the controls cannot be fitted for any view
 
     @classmethod
     def of(
         cls, blocks: Sequence[Block], given: Sequence[Column], typed: Collection[str], threads: int
     ) -> "BlockReading":
-        left, controls = blocks, None
+        left, controls, rough = blocks, None, False
         if given:
-            left, controls = without_controls(blocks, given, threads)
+            left, controls, rough = without_controls(blocks, given, threads)
         sides = list(thread_map(lambda block: RankedBlock.of(block, typed), left, threads))
-        return cls(blocks, given, typed, sides, controls)
+        return cls(blocks, given, typed, sides, controls, rough)
 
     def notices(self) -> Iterator[str]:
         """One for each reason that columns of a side were skipped."""
@@ -86,6 +87,8 @@ class BlockReading:
         """For independent rows. NaN for an empty view, and None if the controls fit too poorly."""
         if not (pairs := list(views.values())):
             return {}
+        if self.rough:
+            return None
         if self.controls is not None:
             return _named(
                 views, conditional_pvalues(pairs, self.controls, False, resampling.workers)
