@@ -82,7 +82,7 @@ def _corrected(cells: Floats, pair: Counts, pairs: int) -> Floats:
     parts = _parts(*cells.T, *totals[:, pair])
     margins = np.column_stack([cells.sum(axis=1), *np.sort(totals, axis=0)[:, pair]])
     distinct, kind = np.unique(margins, axis=0, return_inverse=True)
-    mean, variance = _by_chance(*distinct.T)[:, kind]
+    mean, variance = _by_chance(*distinct.T)[:, kind.ravel()]
     excess, variance = (np.bincount(pair, values, pairs) for values in (parts - mean, variance))
     belief = np.interp(excess / np.sqrt(np.maximum(variance, 1e-100)), _DOUBT, (0, 1))
     return np.where(known, np.maximum(excess, 0) * belief, np.nan)

@@ -28,9 +28,11 @@ def moment_pvalue(statistic: Floats, null: Null) -> Floats:
 
 def upper_tail(z: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
     """The tail of a(χ²_ν - ν) + N(0, v) with these moments, or of its nearest heavier relative."""
-    given = np.broadcast_arrays(z, skewness, kurtosis)
-    shape = given[0].shape
-    z, g, e = (np.ascontiguousarray(values, np.float64).ravel() for values in given)
+    shape = np.broadcast(z, skewness, kurtosis).shape
+    z, g, e = (
+        np.ravel(own if np.shape(own) == shape else np.full(shape, own)).astype(float, copy=False)
+        for own in (z, skewness, kurtosis)
+    )
     p = np.empty(len(z))
     _saddlepoint_tail(z, g, e, np.empty((3, _BATCH)), p)
     if len(beyond := np.flatnonzero((g > 2.84) | (e > 12.1))):  # heavier than χ² with ν = 1

@@ -117,7 +117,9 @@ def _from_pandas(name: str, series: Any) -> Column:
     if hasattr(dtype, "freq"):
         return _from_array(name, series.array.to_timestamp().to_numpy())
     try:
-        index, distinct = sys.modules["pandas"].factorize(series.array)
+        # pandas 2 warns of the wrapper that `array` puts around plain objects.
+        values = series.to_numpy() if isinstance(dtype, np.dtype) else series.array
+        index, distinct = sys.modules["pandas"].factorize(values)
     except (TypeError, NotImplementedError):
         return _unsupported(name, len(series), "lists or structs")
     return _from_distinct(name, index, distinct.tolist())
