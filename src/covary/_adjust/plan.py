@@ -1,6 +1,6 @@
 """From a scan's options to the test that runs at each lag."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -17,6 +17,7 @@ from covary._adjust.series import Series
 from covary._files.wording import listed
 from covary._pairs.correlation import correlations
 from covary._pairs.tile import Findings, PairTest
+from covary._table.column import Column
 from covary._table.encode import CodedTable, encode_source
 from covary._types import Floats
 
@@ -84,7 +85,7 @@ def make_plan(
     ordered: bool,
 ) -> Plan:
     source, controlled = reading.source, reading.given(reading.source.whole(given))
-    seriality = _seriality(controlled, time_series)
+    seriality = seriality_of(controlled, time_series)
     if len(seriality.involved(target)) and not ordered:
         # Only now does it matter which end is the oldest.
         dated = [profile.name for profile in reading.table.profiles if profile.type == "date"]
@@ -98,10 +99,18 @@ def make_plan(
     return Plan(controlled, reading.table, seriality, Series.of(controlled, seriality, target))
 
 
-def _seriality(reading: Reading, time_series: TimeSeries) -> Seriality:
+def seriality_of(
+    reading: Reading,
+    time_series: TimeSeries,
+    values: Callable[[int], Column] | None = None,
+    maybe_sorted: bool = True,
+) -> Seriality:
+    """`values` stands in for the reading's columns. Unless `maybe_sorted`, no others are read."""
     source, table = reading.source, reading.table
     if time_series != "auto":
         return Seriality.uniform(len(table.profiles), time_series is True)
     others = partial(bystanders, source, reading.names, table.rows)
     gaps_count = reading.method.rules.gaps_count
-    return find_series(table, reading.column, gaps_count, others)
+    return find_series(
+        table, values or reading.column, gaps_count, others if maybe_sorted else tuple
+    )

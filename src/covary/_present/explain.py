@@ -37,7 +37,7 @@ def _order(order: float | None) -> str:
     return f"{order:g}" if order else "whole"
 
 
-def _in_words(result: ExplainResult, alpha: float = 0.05) -> list[str]:
+def _in_words(result: ExplainResult, alpha: float) -> list[str]:
     """Sentences on the size of the problem, on what HSIC can see, and on what it found."""
     x, y = (
         counted(columns, "column") + f" acting like {dimension:,.0f}" * (columns > 1)

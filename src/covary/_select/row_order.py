@@ -1,18 +1,16 @@
 """What the order of the rows means for a selection. The check and the null are the scan's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from covary._adjust.bystanders import bystanders
 from covary._adjust.clocks import direction
 from covary._adjust.pair_tables import Changes
-from covary._adjust.plan import TimeSeries, make_plan
+from covary._adjust.plan import TimeSeries, make_plan, seriality_of
 from covary._adjust.reading import Reading
 from covary._adjust.remembered import Remembered
-from covary._adjust.seriality import Seriality, find_series
+from covary._adjust.seriality import Seriality
 from covary._adjust.series import Series
 from covary._pairs.tile import PairTest
 from covary._table.column import Column
@@ -37,7 +35,7 @@ class RowOrder:
     @classmethod
     def always(cls, reading: Reading, target: int) -> "RowOrder":
         """Every pair is one of series, and none is taken apart into changes."""
-        return cls(True, _in_levels(reading, _seriality(reading, True, reading.column), target))
+        return cls(True, _in_levels(reading, seriality_of(reading, True), target))
 
     def test_alone(self, reading: Reading) -> PairTest:
         """Of the table's own columns. Their changes are a reading apart, with its own search."""
@@ -51,7 +49,7 @@ class RowOrder:
             return columns[position] if direction(columns[position]) else left.column(position)
 
         # If sorting did not explain the target's memory, a second search for the key is in vain.
-        seriality = _seriality(left, self.time_series, values, maybe_sorted=self.series is None)
+        seriality = seriality_of(left, self.time_series, values, maybe_sorted=self.series is None)
         return (_in_levels(left, seriality, 0) or left).test(0.0, 0)
 
 
@@ -61,15 +59,3 @@ def _in_levels(reading: Reading, seriality: Seriality, target: int) -> Series | 
     count = len(seriality.levels)
     levels = Remembered.of(reading, np.arange(count), involved)
     return Series(seriality, levels, None, np.zeros(count, bool))
-
-
-def _seriality(
-    reading: Reading,
-    time_series: TimeSeries,
-    values: Callable[[int], Column],
-    maybe_sorted: bool = True,
-) -> Seriality:
-    if time_series == "auto":
-        others = partial(bystanders, reading.source, reading.names, reading.table.rows)
-        return find_series(reading.table, values, True, others if maybe_sorted else tuple)
-    return Seriality.uniform(len(reading.table.profiles), time_series is True)
